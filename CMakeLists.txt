@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.25)
+project(henge VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HENGE_WERROR "Treat warnings as errors" OFF)
+option(HENGE_TESTS "Build the unit tests" OFF)
+set(HENGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+# Assertions stay on: they guard invariants outside the per-row loops, and cost nothing measurable.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wno-missing-field-initializers
+  -fno-math-errno -ffp-contract=off -fstack-protector-strong
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+  $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes> $<$<BOOL:${HENGE_WERROR}>:-Werror>)
+add_link_options(-Wl,--as-needed)
+if(HENGE_SANITIZE)
+  add_compile_options(-fsanitize=${HENGE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HENGE_SANITIZE})
+  add_compile_definitions(HENGE_SANITIZED)
+endif()
+
+include(cmake/Folders.cmake)
+
+# From the lowest floor up. docs/architecture.md describes the floors.
+foreach(folder
+    common/base
+    common/vector common/encoding
+    common/segment common/expr common/storage common/net
+    common/plan common/dialect common/catalog
+    common/exec common/node
+    coordinator overlord historical broker cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(HENGE_TESTS)
+  add_subdirectory(tests/unit)
+endif()

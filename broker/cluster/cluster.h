@@ -1,0 +1,58 @@
+/* cluster.h: the cluster as a query sees it: one snapshot, whole blocks, and a replica for each segment. */
+#pragma once
+
+#include "common/base/interval.h"
+#include "common/exec/execution.h"
+#include "common/vector/type.h"
+
+/* One for each broker. Thread-safe. */
+typedef struct Cluster Cluster;
+
+typedef struct {
+    bool allow_stale;         /* without Redis, use the last snapshot */
+    bool skip_loading_blocks; /* leave out, and do not wait for, chunks whose first version is pending */
+} ReadOptions;
+
+/* One query's pinned snapshot. Used by one thread at a time. */
+typedef struct View View;
+
+/* Reads the catalog's sequence number, so the view has every commit that was live before the call.
+ * `execution` must outlive the view. */
+MUST_USE Status view_open(Cluster *cluster, ReadOptions options, Execution *execution, View **out,
+                          Error *error);
+void view_destroy(View *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
+
+/* The visible segments of one datasource within some intervals. It belongs to its view. */
+typedef struct {
+    Schema schema;      /* merged over those segments; empty if there are none */
+    Interval data;      /* from their earliest row to just after their latest, clipped to what is visible
+                           of each; empty if there are none */
+    uint64_t row_count; /* of those segments, whole */
+    size_t segment_count;
+    size_t server_count; /* how many historicals a scatter will ask */
+    struct Routes *routes;
+} Selection;
+
+/* Waits, for a bounded time, for loading blocks and for segments without a replica; then fails with
+ * STATUS_UNAVAILABLE and their ids. An unknown datasource has no segments. If waiting makes the view move
+ * to a later snapshot after an earlier selection, it returns STATUS_REPLICA_LOST: start again. */
+MUST_USE Status view_select(View *view, const char *datasource, Intervals intervals, const Selection **out,
+                            Error *error);
+
+/* One fragment running on each historical of a selection. Used by one thread at a time. */
+typedef struct Scatter Scatter;
+
+MUST_USE Status scatter_start(View *view, const Selection *selection, Bytes plan, Scatter **out,
+                              Error *error);
+
+/* The next frame from any historical, valid until the next call; an empty one after all their last frames.
+ * After STATUS_REPLICA_LOST, here or from scatter_start, everything received is void: call view_recover. */
+MUST_USE Status scatter_next(Scatter *scatter, Bytes *frame, Error *error);
+
+/* Cancels the fragments that still run. */
+void scatter_destroy(Scatter *scatter);
+
+/* Prepares the view, whose scatters must be destroyed, for a new start that avoids the replicas that failed
+ * it. Earlier selections are void. Fails, with the last cause, once the query has tried for long enough. */
+MUST_USE Status view_recover(View *view, Error *error);

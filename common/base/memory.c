@@ -1,0 +1,117 @@
+#include "common/base/memory.h"
+
+#include <glib.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    SMALLEST_BYTES = 1024,
+    HUGE_PAGE_BYTES = 2 << 20,
+    STEPS_PER_DOUBLING = 4,
+    CLASS_COUNT = 64 * STEPS_PER_DOUBLING
+};
+
+typedef struct KeptBlock {
+    struct KeptBlock *next;
+    size_t size_bytes;
+} KeptBlock;
+
+typedef struct {
+    KeptBlock *blocks;
+    size_t count;
+    size_t idle_count; /* the lowest count since the last trim */
+} SizeClass;
+
+static GMutex lock; /* guards the three below */
+static SizeClass classes[CLASS_COUNT];
+static size_t kept_bytes;
+static size_t keep_limit_bytes = 64 << 20;
+
+bool budget_exceeded(const Budget *budget) {
+    for (; budget; budget = budget->parent)
+        if (budget->limit_bytes && budget->used_bytes > budget->limit_bytes)
+            return true;
+    return false;
+}
+
+/* Rounds a size up to its class, which wastes a fifth of a block at most. */
+static SizeClass *class_of(size_t *size_bytes) {
+    size_t last_byte = MAX(*size_bytes, SMALLEST_BYTES) - 1;
+    int shift = 61 - __builtin_clzll(last_byte);
+    size_t steps = last_byte >> shift;
+    *size_bytes = (steps + 1) << shift;
+    return &classes[shift * STEPS_PER_DOUBLING + (steps - STEPS_PER_DOUBLING)];
+}
+
+static KeptBlock *pop(SizeClass *class) {
+    KeptBlock *block = class->blocks;
+    if (block) {
+        class->blocks = block->next;
+        class->count--;
+        class->idle_count = MIN(class->idle_count, class->count);
+        kept_bytes -= block->size_bytes;
+    }
+    return block;
+}
+
+static void *allocate(size_t size_bytes) {
+    bool huge = size_bytes >= HUGE_PAGE_BYTES;
+    void *block = NULL;
+    if (posix_memalign(&block, huge ? HUGE_PAGE_BYTES : 64, size_bytes) != 0)
+        g_error("out of memory: cannot allocate %zu bytes", size_bytes);
+    if (huge)
+        madvise(block, size_bytes, MADV_HUGEPAGE);
+    return block;
+}
+
+void *memory_take(Budget *budget, size_t *size_bytes) {
+    SizeClass *class = class_of(size_bytes);
+    for (; budget; budget = budget->parent)
+        budget->used_bytes += *size_bytes;
+    g_mutex_lock(&lock);
+    void *block = pop(class);
+    g_mutex_unlock(&lock);
+    return block ? block : allocate(*size_bytes);
+}
+
+void memory_give(Budget *budget, void *block, size_t size_bytes) {
+    if (!block)
+        return;
+    for (; budget; budget = budget->parent)
+        budget->used_bytes -= size_bytes;
+#ifndef HENGE_SANITIZED /* reuse would hide a use after free */
+    SizeClass *class = class_of(&size_bytes);
+    g_mutex_lock(&lock);
+    if (kept_bytes + size_bytes <= keep_limit_bytes) {
+        KeptBlock *kept = g_steal_pointer(&block);
+        *kept = (KeptBlock){class->blocks, size_bytes};
+        class->blocks = kept;
+        class->count++;
+        kept_bytes += size_bytes;
+    }
+    g_mutex_unlock(&lock);
+#endif
+    free(block);
+}
+
+void memory_keep_at_most(size_t size_bytes) {
+    g_mutex_lock(&lock);
+    keep_limit_bytes = size_bytes;
+    g_mutex_unlock(&lock);
+}
+
+void memory_trim(void) {
+    bool freed = false;
+    for (SizeClass *class = classes; class < classes + CLASS_COUNT; class ++) {
+        g_mutex_lock(&lock);
+        for (size_t idle = class->idle_count; idle > 0; idle--) {
+            free(pop(class));
+            freed = true;
+        }
+        class->idle_count = class->count;
+        g_mutex_unlock(&lock);
+    }
+    if (freed)
+        malloc_trim(0);
+}

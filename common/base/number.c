@@ -1,0 +1,157 @@
+#include "common/base/number.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Up to 10^22 they are exact, so one multiplication or division by them is rounded correctly. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+static size_t sign_size(Text text, size_t at) {
+    return at < text.size && (text.data[at] == '-' || text.data[at] == '+');
+}
+
+bool long_parse(Text text, int64_t *out) {
+    size_t at = sign_size(text, 0);
+    if (at == text.size)
+        return false;
+    int64_t negated = 0; /* the negative range is the larger one */
+    for (; at < text.size; at++)
+        if (!is_digit(text.data[at]) || __builtin_mul_overflow(negated, 10, &negated) ||
+            __builtin_sub_overflow(negated, text.data[at] - '0', &negated))
+            return false;
+    if (text.data[0] != '-' && negated == INT64_MIN)
+        return false;
+    *out = text.data[0] == '-' ? negated : -negated;
+    return true;
+}
+
+static bool parse_named(Text name, bool negative, double *out) {
+    if (text_equal(name, text_of("NaN")))
+        *out = NAN;
+    else if (text_equal(name, text_of("Infinity")))
+        *out = negative ? -INFINITY : INFINITY;
+    else
+        return false;
+    return true;
+}
+
+static bool is_exponent(Text text, size_t at) {
+    if (text.data[at] != 'e' && text.data[at] != 'E')
+        return false;
+    at += 1 + sign_size(text, at + 1);
+    size_t start = at;
+    while (at < text.size && is_digit(text.data[at]))
+        at++;
+    return at > start && at == text.size;
+}
+
+bool double_parse(Text text, double *out) {
+    size_t start = sign_size(text, 0), at = start, digits = 0, decimals = 0;
+    if (start == text.size)
+        return false;
+    bool negative = text.data[0] == '-', past_point = false;
+    uint64_t mantissa = 0;
+    for (; at < text.size; at++) {
+        if (is_digit(text.data[at])) {
+            mantissa = mantissa * 10 + (uint64_t)(text.data[at] - '0');
+            digits++;
+            decimals += past_point;
+        } else if (text.data[at] == '.' && !past_point) {
+            past_point = true;
+        } else {
+            break;
+        }
+    }
+    if (digits == 0)
+        return parse_named((Text){text.data + start, text.size - start}, negative, out);
+    if (at == text.size && digits <= 15) {
+        *out = (negative ? -1 : 1) * ((double)mantissa / powers_of_ten[decimals]);
+        return true;
+    }
+    if (at < text.size && !is_exponent(text, at))
+        return false;
+    g_autofree char *string = g_strndup(text.data, text.size);
+    *out = g_ascii_strtod(string, NULL);
+    return true;
+}
+
+size_t long_format(int64_t value, char *out) {
+    char digits[20];
+    size_t at = sizeof digits;
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        digits[--at] = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    if (value < 0)
+        digits[--at] = '-';
+    memcpy(out, digits + at, sizeof digits - at);
+    return sizeof digits - at;
+}
+
+/* A positive number as digits * 10^exponent. */
+typedef struct {
+    int64_t digits;
+    int exponent;
+} Decimal;
+
+static bool reads_back(double read, double value, bool single) {
+    return single ? (float)read == (float)value : read == value;
+}
+
+static Decimal shortest_decimal(double value, bool single) {
+    int sure_digits = single ? 6 : 15; /* no two decimals this short are the same binary number */
+    for (int decimals = 0; decimals <= 15; decimals++) {
+        double scaled = rint(value * powers_of_ten[decimals]);
+        if (scaled >= powers_of_ten[sure_digits])
+            break;
+        if (reads_back(scaled / powers_of_ten[decimals], value, single))
+            return (Decimal){(int64_t)scaled, -decimals};
+    }
+    char text[NUMBER_TEXT_BYTES];
+    int precision = (single ? isnormal((float)value) : isnormal(value)) ? sure_digits - 1 : 1;
+    for (;; precision++) {
+        g_snprintf(text, sizeof text, "%.*e", precision, value);
+        if (precision == 16 || reads_back(strtod(text, NULL), value, single))
+            break;
+    }
+    text[1] = text[0]; /* over the point */
+    char *end;
+    int64_t digits = strtoll(text + 1, &end, 10);
+    return (Decimal){digits, (int)strtol(end + 1, NULL, 10) - precision};
+}
+
+static char *put(char *out, const char *data, size_t size) { return mempcpy(out, data, size); }
+
+static size_t format_like_java(double value, bool single, char *out) {
+    if (isnan(value))
+        return (size_t)(put(out, "NaN", 3) - out);
+    char *at = signbit(value) ? put(out, "-", 1) : out;
+    if (isinf(value))
+        return (size_t)(put(at, "Infinity", 8) - out);
+
+    Decimal decimal = shortest_decimal(fabs(value), single);
+    char digits[NUMBER_TEXT_BYTES];
+    memset(digits, '0', sizeof digits);
+    int count = (int)long_format(decimal.digits, digits);
+    int point = count + decimal.exponent; /* digits before the point */
+    while (count > 1 && digits[count - 1] == '0')
+        count--;
+
+    bool scientific = point > 7 || point < -2;
+    int whole = scientific ? 1 : MAX(point, 0);
+    at = whole ? put(put(at, digits, (size_t)whole), ".", 1) : put(at, "0.00", (size_t)(2 - point));
+    at = put(at, digits + whole, (size_t)MAX(count - whole, 1));
+    if (scientific) {
+        at = put(at, "E", 1);
+        at += long_format(point - 1, at);
+    }
+    return (size_t)(at - out);
+}
+
+size_t double_format(double value, char *out) { return format_like_java(value, false, out); }
+size_t float_format(float value, char *out) { return format_like_java(value, true, out); }

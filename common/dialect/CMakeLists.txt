@@ -1,0 +1,1 @@
+henge_folder(dialect USES vector PACKAGES jansson)

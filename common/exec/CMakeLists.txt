@@ -1,0 +1,1 @@
+henge_folder(exec USES vector)

@@ -1,0 +1,65 @@
+/* type.h: the types of values, single values, and named lists of columns. */
+#pragma once
+
+#include "common/base/arena.h"
+
+/* The numbers are stored in segments and in the catalog: add at the end. */
+typedef enum {
+    TYPE_LONG,   /* int64_t. Also timestamps, and booleans as 0 and 1 */
+    TYPE_FLOAT,  /* in memory, a double that a float can hold */
+    TYPE_DOUBLE, /* double */
+    TYPE_STRING, /* Text, in UTF-8 */
+    TYPE_BYTES,  /* Text, opaque: the partial state of an aggregate */
+    TYPE_COUNT,
+} ValueType;
+
+#define TIME_COLUMN "__time"
+
+static inline bool type_is_real(ValueType type) { return type == TYPE_FLOAT || type == TYPE_DOUBLE; }
+static inline bool type_is_text(ValueType type) { return type == TYPE_STRING || type == TYPE_BYTES; }
+static inline size_t type_width(ValueType type) {
+    return type_is_text(type) ? sizeof(Text) : sizeof(int64_t);
+}
+
+const char *type_name(ValueType type);             /* Druid's: "LONG" */
+bool type_parse(const char *name, ValueType *out); /* in any case */
+
+/* The narrowest type that holds the values of both. */
+ValueType type_unify(ValueType a, ValueType b);
+
+typedef struct {
+    ValueType type;
+    bool is_null;
+    union {
+        int64_t as_long;
+        double as_double;
+        Text as_text;
+    };
+} Value;
+
+static inline Value value_null(ValueType type) {
+    return (Value){.type = type, .is_null = true, .as_text = {0}};
+}
+static inline Value value_long(int64_t value) { return (Value){.type = TYPE_LONG, .as_long = value}; }
+static inline Value value_double(double value) { return (Value){.type = TYPE_DOUBLE, .as_double = value}; }
+static inline Value value_string(Text value) { return (Value){.type = TYPE_STRING, .as_text = value}; }
+
+/* Of one type. Null is the lowest value, -0.0 equals 0.0, and NaN is the highest and equals itself. */
+int value_compare(Value a, Value b);
+
+typedef struct {
+    const char *name;
+    ValueType type;
+    bool multi_value; /* a string column in which some row holds several values */
+} SchemaColumn;
+
+typedef struct {
+    SchemaColumn *columns;
+    size_t count;
+} Schema;
+
+/* NULL if there is none. */
+const SchemaColumn *schema_find(Schema schema, const char *name);
+
+/* Adds the columns of `other` to a schema that started empty, and widens those that it has already. */
+void schema_merge(Arena *arena, Schema *schema, Schema other);

@@ -1,0 +1,76 @@
+/* vector.h: a run of values of one column, and the batches that operators pass to each other.
+ *
+ * A vector borrows its arrays, usually from an arena that is reset for the next batch, and does not know
+ * its length: the batch does. Nobody writes to a vector that they were given. */
+#pragma once
+
+#include "common/base/status.h"
+#include "common/vector/type.h"
+
+/* Few enough that a batch's vectors stay in the first two levels of cache. */
+enum { BATCH_ROWS = 2048 };
+
+typedef enum {
+    SHAPE_FLAT,     /* one value a row */
+    SHAPE_CONSTANT, /* a flat vector of one row, which stands for all */
+    SHAPE_CODED,    /* one id a row, into `dictionary`, which has the nulls too */
+    SHAPE_LIST,     /* row r holds elements[offsets[r], offsets[r + 1]): a multi-value string */
+} VectorShape;
+
+typedef struct Dictionary Dictionary;
+
+typedef struct Vector {
+    ValueType type;
+    VectorShape shape;
+    union {
+        void *values;
+        int64_t *longs;
+        double *doubles;
+        Text *texts;
+        uint32_t *ids;
+        uint32_t *offsets; /* one more than there are rows, from 0 */
+    };
+    /* 1 for a null row and 0 for another, or NULL if no row is null. The value of a null row is safe to
+     * compute with, so that loops need no branch, and means nothing. */
+    uint8_t *nulls;
+    const Dictionary *dictionary;
+    const struct Vector *elements; /* flat or coded */
+    /* If set, every long here, and in the batches around it from the same source, lies in [min, max].
+     * That includes the values of null rows. */
+    bool bounded;
+    int64_t min, max;
+} Vector;
+
+/* Values by id. Two ids may have the same value. A dictionary outlives the operators that read it, so
+ * they may keep ids, compare dictionaries by address, and look values up last. */
+struct Dictionary {
+    ValueType type;
+    uint32_t size;
+    /* Makes `out` the flat vector of the values of `ids`. It is fastest when they ascend. */
+    Status (*lookup)(const Dictionary *self, const uint32_t *ids, size_t count, Arena *arena, Vector *out,
+                     Error *error);
+};
+
+typedef struct {
+    size_t row_count; /* at most BATCH_ROWS, unless there are no columns */
+    size_t column_count;
+    Vector *columns;
+} Batch;
+
+/* Flat, with uninitialised values and no nulls. */
+Vector vector_new(Arena *arena, ValueType type, size_t count);
+Vector vector_constant(Arena *arena, Value value);
+
+/* Of a flat or constant vector. */
+Value vector_value(const Vector *vector, size_t row);
+
+/* Looks up a coded vector's values and repeats a constant's. Others stay as they are. */
+MUST_USE Status vector_flatten(Vector *vector, size_t count, Arena *arena, Error *error);
+
+/* The given rows in the given order, in the same shape. Texts are shared, not copied. */
+Vector vector_take(const Vector *vector, const uint32_t *rows, size_t count, Arena *arena);
+
+/* The rows from `start` on, in place. */
+Vector vector_skip(const Vector *vector, size_t start);
+
+Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena);
