@@ -1,0 +1,71 @@
+/* writer.h: writes a segment file, one whole column at a time, from any number of threads.
+ *
+ *     segment_writer_open(path, row_count, column_count, &writer, error);
+ *     segment_writer_add(writer, position, &column, budget, error);      for each column, in any order
+ *     segment_writer_finish(writer, arena, &summary, error);
+ *
+ * A column goes to the file as soon as it is encoded, so its data can be freed when the call returns. */
+#pragma once
+
+#include "common/base/interval.h"
+#include "common/segment/options.h"
+#include "common/vector/vector.h"
+
+/* Past any of these, the writer returns STATUS_LIMIT. */
+enum {
+    SEGMENT_MAX_ROWS = 1 << 30,
+    SEGMENT_MAX_STRING_BYTES = 1 << 24,
+    SEGMENT_MAX_PAGE_VALUES = 1 << 28, /* of a multi-value column, in 65,536 consecutive rows */
+};
+
+typedef struct {
+    const char *name;
+    ValueType type; /* long, float, double or string */
+    ColumnOptions options;
+    union {
+        const int64_t *longs;
+        const double *doubles; /* for a float column, rounded to floats already */
+        const uint32_t *ids;   /* 0 is null, and i is strings[i - 1] */
+    };
+    const uint8_t *nulls; /* of numbers: 1 for a null row, or NULL if there is none */
+
+    /* Distinct, in the order of text_compare. Those that no row uses are left out of the file, so several
+     * segments may share one array. */
+    const Text *strings;
+    size_t string_count;
+    /* If not NULL, row r holds ids[offsets[r], offsets[r + 1]), in that order. A row with no value is null.
+     * The column is stored as multi-value only if some row has more than one. */
+    const uint32_t *offsets;
+
+    /* If not NULL, row r of the segment is row order[r] of the arrays above, which may have more rows. */
+    const uint32_t *order;
+} ColumnData;
+
+/* Sorts distinct `strings` in place and renumbers `ids`, where 0 is null and i is strings[i - 1], to match.
+ * After it, ids order rows as their strings do. */
+void strings_sort(Text *strings, size_t string_count, uint32_t *ids, size_t id_count, Budget *budget);
+
+typedef struct {
+    size_t row_count;
+    size_t size_bytes;
+    Interval data_interval; /* from the earliest row to just after the latest */
+    Schema schema;
+} SegmentSummary;
+
+typedef struct SegmentWriter SegmentWriter;
+
+/* Creates or truncates `path`. There must be at least one row. */
+MUST_USE Status segment_writer_open(const char *path, size_t row_count, size_t column_count,
+                                    SegmentWriter **out, Error *error);
+
+/* Removes the file unless it was finished. */
+void segment_writer_destroy(SegmentWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentWriter, segment_writer_destroy)
+
+/* Thread-safe. Position 0 is TIME_COLUMN, a long without nulls; the rows need not be sorted by it.
+ * While it runs it takes from `budget` the column's encoded size, and for strings 8 bytes a value more. */
+MUST_USE Status segment_writer_add(SegmentWriter *writer, size_t position, const ColumnData *column,
+                                   Budget *budget, Error *error);
+
+/* Once every column is added. It closes the file without syncing it. The schema lives in `arena`. */
+MUST_USE Status segment_writer_finish(SegmentWriter *writer, Arena *arena, SegmentSummary *out, Error *error);
