@@ -28,7 +28,7 @@ typedef struct Vector {
         double *doubles;
         Text *texts;
         uint32_t *ids;
-        uint32_t *offsets; /* one more than there are rows, from 0 */
+        uint32_t *offsets; /* one more than there are rows; the first need not be 0 */
     };
     /* 1 for a null row and 0 for another, or NULL if no row is null. The value of a null row is safe to
      * compute with, so that loops need no branch, and means nothing. */
@@ -64,7 +64,7 @@ Vector vector_constant(Arena *arena, Value value);
 /* Of a flat or constant vector. */
 Value vector_value(const Vector *vector, size_t row);
 
-/* Looks up a coded vector's values and repeats a constant's. Others stay as they are. */
+/* Looks up a coded vector's values and repeats a constant's. Flat vectors and lists stay as they are. */
 MUST_USE Status vector_flatten(Vector *vector, size_t count, Arena *arena, Error *error);
 
 /* The given rows in the given order, in the same shape. Texts are shared, not copied. */

@@ -1,0 +1,108 @@
+#include "common/vector/vector.h"
+
+#include <assert.h>
+
+Vector vector_new(Arena *arena, ValueType type, size_t count) {
+    return (Vector){.type = type, .values = arena_alloc(arena, count * type_width(type))};
+}
+
+Vector vector_constant(Arena *arena, Value value) {
+    Vector vector = vector_new(arena, value.type, 1);
+    vector.shape = SHAPE_CONSTANT;
+    if (value.is_null) {
+        memset(vector.values, 0, type_width(value.type));
+        vector.nulls = arena_copy(arena, &(uint8_t){1}, 1);
+    } else {
+        memcpy(vector.values, &value.as_text, type_width(value.type));
+    }
+    return vector;
+}
+
+Value vector_value(const Vector *vector, size_t row) {
+    assert(vector->shape == SHAPE_FLAT || vector->shape == SHAPE_CONSTANT);
+    row = vector->shape == SHAPE_CONSTANT ? 0 : row;
+    Value value = {.type = vector->type, .is_null = vector->nulls && vector->nulls[row]};
+    if (type_is_text(vector->type))
+        value.as_text = vector->texts[row];
+    else
+        memcpy(&value.as_long, &vector->longs[row], sizeof value.as_long);
+    return value;
+}
+
+static Vector repeat(const Vector *constant, size_t count, Arena *arena) {
+    Vector out = vector_new(arena, constant->type, count);
+    if (type_is_text(out.type)) {
+        for (size_t i = 0; i < count; i++)
+            out.texts[i] = constant->texts[0];
+    } else {
+        uint64_t word = load_u64(constant->values);
+        for (size_t i = 0; i < count; i++)
+            store_u64(&out.longs[i], word);
+    }
+    if (constant->nulls && constant->nulls[0])
+        out.nulls = memset(arena_alloc(arena, count), 1, count);
+    return out;
+}
+
+Status vector_flatten(Vector *vector, size_t count, Arena *arena, Error *error) {
+    if (vector->shape == SHAPE_CODED)
+        return vector->dictionary->lookup(vector->dictionary, vector->ids, count, arena, vector, error);
+    if (vector->shape == SHAPE_CONSTANT)
+        *vector = repeat(vector, count, arena);
+    return STATUS_OK;
+}
+
+static ALWAYS_INLINE void *gather(const void *values, size_t width, const uint32_t *rows, size_t count,
+                                  Arena *arena) {
+    uint8_t *restrict out = arena_alloc(arena, count * width);
+    for (size_t i = 0; i < count; i++)
+        memcpy(out + i * width, (const uint8_t *)values + rows[i] * width, width);
+    return out;
+}
+
+static void take_lists(const Vector *lists, const uint32_t *rows, size_t count, Arena *arena, Vector *out) {
+    out->offsets = arena_array(arena, uint32_t, count + 1);
+    out->offsets[0] = 0;
+    for (size_t i = 0; i < count; i++)
+        out->offsets[i + 1] = out->offsets[i] + lists->offsets[rows[i] + 1] - lists->offsets[rows[i]];
+    uint32_t *picked = arena_array(arena, uint32_t, out->offsets[count]), *next = picked;
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t element = lists->offsets[rows[i]]; element < lists->offsets[rows[i] + 1]; element++)
+            *next++ = element;
+    Vector elements = vector_take(lists->elements, picked, out->offsets[count], arena);
+    out->elements = arena_copy(arena, &elements, sizeof elements);
+}
+
+Vector vector_take(const Vector *vector, const uint32_t *rows, size_t count, Arena *arena) {
+    Vector out = *vector;
+    if (vector->shape == SHAPE_CONSTANT)
+        return out;
+    if (vector->shape == SHAPE_LIST)
+        take_lists(vector, rows, count, arena, &out);
+    else if (vector->shape == SHAPE_CODED)
+        out.values = gather(vector->values, sizeof(uint32_t), rows, count, arena);
+    else if (type_is_text(vector->type))
+        out.values = gather(vector->values, sizeof(Text), rows, count, arena);
+    else
+        out.values = gather(vector->values, sizeof(int64_t), rows, count, arena);
+    if (vector->nulls)
+        out.nulls = gather(vector->nulls, 1, rows, count, arena);
+    return out;
+}
+
+Vector vector_skip(const Vector *vector, size_t start) {
+    Vector out = *vector;
+    if (vector->shape == SHAPE_CONSTANT)
+        return out;
+    size_t width = vector->shape == SHAPE_FLAT ? type_width(vector->type) : sizeof(uint32_t);
+    out.values = (uint8_t *)out.values + start * width;
+    out.nulls = out.nulls ? out.nulls + start : NULL;
+    return out;
+}
+
+Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena) {
+    Batch out = {count, batch->column_count, arena_array(arena, Vector, batch->column_count)};
+    for (size_t c = 0; c < out.column_count; c++)
+        out.columns[c] = vector_take(&batch->columns[c], rows, count, arena);
+    return out;
+}
