@@ -1,0 +1,83 @@
+/* http.h: what a route's handler sees of the HTTP server.
+ *
+ * Each connection has a thread of its own, so a handler may block. It either replies once and returns
+ * STATUS_OK, or returns a failure, which goes out in Druid's error shape:
+ *
+ *     {"error":"Plan validation failed","errorMessage":"MESSAGE. HINT","errorClass":"...","host":null}
+ *
+ * INVALID, UNSUPPORTED and LIMIT are 400, NOT_FOUND 404, CONFLICT 409, BUSY 429, UNAVAILABLE and REPLICA_LOST
+ * 503, TIMEOUT 504, and the rest 500. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base/buffer.h"
+#include "common/base/status.h"
+
+typedef struct HttpServer HttpServer;
+
+/* It and every string that it hands out last until the reply has been sent and its stream destroyed. */
+typedef struct HttpRequest HttpRequest;
+
+typedef Status (*HttpHandler)(void *context, HttpRequest *request, Error *error);
+
+enum { HTTP_DEFAULT_BODY_LIMIT_BYTES = 16 << 20 };
+
+typedef struct {
+    const char *method; /* NULL for any. GET also serves HEAD */
+    /* Such as "/druid/indexer/v1/task/{id}/status". A last part of "..." matches any rest, or none.
+     * Doubled and trailing slashes in a request are ignored. */
+    const char *path;
+    HttpHandler handle;
+    size_t body_limit_bytes; /* 0 for the default; a longer body gets 413 */
+} HttpRoute;
+
+/* The decoded part of the path that matched {name}: valid UTF-8 without NUL, and otherwise the user's. */
+const char *http_parameter(const HttpRequest *request, const char *name);
+
+/* From the query string: NULL if absent, and "" for a key without a value, as in `?full`. */
+const char *http_argument(const HttpRequest *request, const char *name);
+const char *http_header(const HttpRequest *request, const char *name); /* NULL if absent */
+Bytes http_body(const HttpRequest *request);
+
+/* Whether the client has closed its connection. Thread-safe, and fit for Execution.abandoned. */
+bool http_client_left(void *request);
+
+/* Adds a header to the reply, or to the error, that follows. Control characters become spaces. */
+void http_add_header(HttpRequest *request, const char *name, const char *value);
+
+/* Replaces the HTTP status, unless `code` is 0, and the constant `error` string, unless `name` is NULL, that
+ * a failure of the handler would get. */
+void http_fail_as(HttpRequest *request, unsigned code, const char *name);
+
+#define HTTP_JSON "application/json"
+#define HTTP_TEXT "text/plain; charset=utf-8"
+
+/* The replies return STATUS_OK, for `return http_reply...`. */
+
+/* Takes the bytes of `body` without copying them, and leaves it empty. They stop counting against its budget,
+ * which need not outlive the call. */
+Status http_reply(HttpRequest *request, unsigned code, const char *content_type, Buffer *body);
+
+/* Takes the reference to `json`. */
+Status http_reply_json(HttpRequest *request, unsigned code, json_t *json);
+
+/* A body that is pulled, on the connection's thread, as fast as the client reads it. */
+typedef struct {
+    void *state;
+    /* Appends the next piece to the empty `out`, and sets *done with or after the last. A failure closes the
+     * connection without HTTP's last chunk, so that no client takes the part for the whole. */
+    Status (*next)(void *state, Buffer *out, bool *done, Error *error);
+    void (*destroy)(void *state); /* always called, also if the client leaves; may be NULL */
+} HttpStream;
+
+/* Replies 200 with `first`, which is taken as by http_reply and may be NULL, and then with the stream. */
+Status http_reply_stream(HttpRequest *request, const char *content_type, Buffer *first, HttpStream stream);
+
+/* Sends the request to the node at `url` (http://HOST:PORT) and replies with its answer. Fails with
+ * STATUS_UNAVAILABLE, having replied nothing, if that node gives none; *sent, unless NULL, then tells whether
+ * it may have acted on the request. */
+MUST_USE Status http_forward(HttpRequest *request, const char *url, bool *sent, Error *error);
+
+/* Whether another node forwarded the request. A node that would pass it on again may refuse instead. */
+bool http_was_forwarded(const HttpRequest *request);

@@ -1,0 +1,54 @@
+/* node.h: what the four nodes share: start-up, the status routes, and shutdown.
+ *
+ *     static Status run(Node *node, Error *error) {
+ *         g_autoptr(Broker) broker = NULL;
+ *         TRY(broker_start(node, &broker, error));
+ *         node_add_routes(node, routes, G_N_ELEMENTS(routes), broker);
+ *         return node_serve(node, &(NodeHooks){.context = broker, .ready = broker_ready}, error);
+ *     }
+ *     int main(int argc, char **argv) { return node_main(ROLE_BROKER, argc, argv, run); }
+ */
+#pragma once
+
+#include "common/node/http.h"
+#include "common/node/settings.h"
+
+/* Read-only for the role, apart from the budget's count. */
+typedef struct {
+    Role role;
+    Settings settings;
+    Budget budget;      /* the parent of every query's and task's */
+    bool loopback_only; /* whether only this machine can reach `settings.listen` */
+    int port;           /* the HTTP port that it got */
+    char *url;          /* http://HOST:PORT, for other nodes */
+    HttpServer *server;
+} Node;
+
+/* Starts a node, binds its HTTP port, calls `run`, logs its failure and returns the exit status.
+ * SIGPIPE is ignored. SIGTERM and SIGINT are blocked, so they interrupt no thread: reset the mask for a child
+ * process. */
+int node_main(Role role, int argc, char **argv, Status (*run)(Node *node, Error *error));
+
+/* The first part of node_main alone, for a child process: settings, log, memory and instruction set. */
+MUST_USE Status node_init(Role role, int argc, char **argv, Node *node, Error *error);
+void node_clear(Node *node);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Node, node_clear)
+
+/* Before node_serve. The rows must outlive it, and the first that matches wins. */
+void node_add_routes(Node *node, const HttpRoute *routes, size_t count, void *context);
+
+/* Each may be NULL. */
+typedef struct {
+    void *context;
+    /* For /status/ready: fails, with the reason, while the node cannot do its job. Thread-safe. */
+    Status (*ready)(void *context, Error *error);
+    /* Called once when the node is told to stop, while it still serves: time to hand work over. */
+    void (*drain)(void *context);
+} NodeHooks;
+
+/* Serves HTTP until SIGTERM, SIGINT or node_stop. When it returns no handler runs any more: those that were
+ * running got a few seconds, and then saw their clients leave. */
+MUST_USE Status node_serve(Node *node, const NodeHooks *hooks, Error *error);
+
+/* Makes node_serve return, from any thread. With a `failure`, which may be NULL, it returns that. */
+void node_stop(const Error *failure);

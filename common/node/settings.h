@@ -1,0 +1,54 @@
+/* settings.h: everything that an operator can set.
+ *
+ * A setting is a field here and a row of the table in settings_table.c. The row's name gives its flag
+ * (--deep-storage), its variable (HENGE_DEEP_STORAGE) and its key in the config file (deep-storage), which
+ * take precedence in that order. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/status.h"
+
+/* The programs that read settings, as bits. */
+typedef enum {
+    ROLE_COORDINATOR = 1,
+    ROLE_OVERLORD = 2,
+    ROLE_HISTORICAL = 4,
+    ROLE_BROKER = 8,
+    ROLE_UP = 16, /* `henge up`, which also takes the nodes' settings and hands them on */
+    ROLE_NODES = ROLE_COORDINATOR | ROLE_OVERLORD | ROLE_HISTORICAL | ROLE_BROKER,
+} Role;
+
+const char *role_name(Role role);
+
+/* Read-only once loaded. A text without a default is NULL. Defaults that depend on the role or the machine
+ * are filled in. */
+typedef struct {
+    const char *config;
+    const char *dir; /* absolute; the node's own files */
+    const char *listen;
+    int64_t port;
+    const char *advertise; /* the host by which other nodes reach this one */
+    const char *url_file;
+    bool allow_unauthenticated;
+    const char *redis;
+    const char *deep_storage; /* for store_open */
+    int64_t memory_bytes;
+    int64_t threads;
+    int isa;       /* an Isa */
+    int log_level; /* a LogLevel */
+    int64_t replicas;
+    char **allow_local; /* absolute; ends with NULL */
+    int64_t historicals;
+
+    struct GivenSettings *given; /* private */
+} Settings;
+
+/* Reads flags, variables and the config file. With --help or --version it prints and exits. */
+MUST_USE Status settings_load(Role role, int argc, char **argv, Settings *settings, Error *error);
+void settings_clear(Settings *settings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
+
+/* This process's environment, with a variable for each setting that it was given in any way, so that a child
+ * process sees the same settings and no secret shows in a command line. Free it with g_strfreev. */
+char **settings_environment(const Settings *settings);

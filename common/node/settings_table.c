@@ -1,0 +1,49 @@
+/* settings_table.c: the one table of settings. `henge settings` prints it for docs/settings.md. */
+#include "common/node/settings_table.h"
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const char *const isas[] = {"baseline", "avx2", "avx512", NULL};
+static const char *const log_levels[] = {"debug", "info", "warning", "error", NULL};
+
+const Setting setting_table[] = {
+    {"config", SETTING_PATH, FIELD(config), ROLE_NODES, NULL, "A file of `key = value` lines."},
+    {"dir", SETTING_PATH, FIELD(dir), ROLE_NODES, NULL,
+     "The folder for the node's own files, or with `henge up` for the whole cluster's.",
+     .derived = "henge-data/ROLE, or henge-data"},
+    {"listen", SETTING_TEXT, FIELD(listen), ROLE_NODES, "127.0.0.1", "The IP address to listen on."},
+    {"port", SETTING_NUMBER, FIELD(port), ROLE_NODES, NULL,
+     "The HTTP port, or 0 for any free one. With `henge up` it is the broker's, and the others take free "
+     "ones.",
+     .derived = "coordinator 8081, broker 8082, historical 8083, overlord 8090", .max = 65535},
+    {"advertise", SETTING_TEXT, FIELD(advertise), ROLE_NODES, NULL,
+     "The host name or address by which other nodes reach this one.",
+     .derived = "the listening address; for 0.0.0.0 or ::, the first beyond loopback"},
+    {"url-file", SETTING_PATH, FIELD(url_file), ROLE_NODES, NULL,
+     "A file in which the node writes its URL once it listens."},
+    {"allow-unauthenticated", SETTING_SWITCH, FIELD(allow_unauthenticated), ROLE_NODES, "false",
+     "Listen beyond loopback, although whoever can connect may then read, load and replace data."},
+    {"redis", SETTING_SECRET, FIELD(redis), ROLE_NODES, "redis://127.0.0.1:6379",
+     "The catalog's Redis, as `redis://[:PASSWORD@]HOST[:PORT]` or `unix:///PATH`. If it is set, `henge up` "
+     "starts none."},
+    {"deep-storage", SETTING_TEXT, FIELD(deep_storage), ROLE_NODES, NULL,
+     "Where segments are kept for good: a directory, or `s3://BUCKET/PREFIX`.",
+     .derived = "henge-data/deep, or with `henge up` DIR/deep"},
+    {"memory", SETTING_SIZE, FIELD(memory_bytes), ROLE_NODES, NULL,
+     "The memory that a node may use for queries or tasks.",
+     .derived = "half of the container's limit or, without one, of the machine's memory", .min = 16 << 20},
+    {"threads", SETTING_NUMBER, FIELD(threads), ROLE_NODES, NULL,
+     "The most threads that work on one query or task.", .derived = "the cores that the node may use",
+     .min = 1, .max = 1024},
+    {"isa", SETTING_CHOICE, FIELD(isa), ROLE_NODES, "avx512",
+     "The highest instruction set to use, if the processor has it.", .choices = isas},
+    {"log-level", SETTING_CHOICE, FIELD(log_level), ROLE_NODES, "info", "The lowest level that is logged.",
+     .choices = log_levels},
+    {"replicas", SETTING_NUMBER, FIELD(replicas), ROLE_COORDINATOR, "2",
+     "How many historicals hold each segment, as far as there are that many.", .min = 1, .max = 100},
+    {"allow-local", SETTING_PATHS, FIELD(allow_local), ROLE_OVERLORD, NULL,
+     "A folder whose files tasks may read."},
+    {"historicals", SETTING_NUMBER, FIELD(historicals), ROLE_UP, "1", "How many historicals to run.",
+     .min = 1, .max = 64},
+};
+const size_t setting_count = G_N_ELEMENTS(setting_table);

@@ -1,0 +1,33 @@
+/* settings_table.h: the form of a row in the table of settings. */
+#pragma once
+
+#include "common/node/settings.h"
+
+/* Each kind, and the type of its field in Settings. */
+typedef enum {
+    SETTING_TEXT,     /* const char * */
+    SETTING_SECRET,   /* const char *; never shown. NAME-file names a file that holds it */
+    SETTING_PATH,     /* const char *; made absolute */
+    SETTING_PATHS,    /* char **; a repeated flag or key, or a variable with colons between them */
+    SETTING_SWITCH,   /* bool */
+    SETTING_NUMBER,   /* int64_t, from `min` to `max` */
+    SETTING_SIZE,     /* int64_t bytes, written like 512M, at least `min` */
+    SETTING_DURATION, /* int64_t milliseconds, written like 250ms, 30s, 5m, 2h or 7d, at least `min` */
+    SETTING_CHOICE,   /* int, an index into `choices` */
+} SettingKind;
+
+typedef struct {
+    const char *name;
+    SettingKind kind;
+    size_t offset;        /* of its field */
+    Role roles;           /* who reads it */
+    const char *fallback; /* the default, as a user would write it; if NULL, zero or as `derived` says */
+    const char *help;     /* whole sentences */
+    const char *derived;  /* in words, a default that code works out */
+    int64_t min, max;
+    const char *const *choices; /* ends with NULL */
+    const char *druid_key;      /* a second key in the config file */
+} Setting;
+
+extern const Setting setting_table[];
+extern const size_t setting_count;
