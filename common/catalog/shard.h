@@ -1,0 +1,43 @@
+/* shard.h: what the catalog knows of one segment file, and the names that it goes by. */
+#pragma once
+
+#include "common/base/interval.h"
+#include "common/vector/type.h"
+
+/* Names a file for good: no other content ever has the same key. Sent as these 16 bytes. */
+typedef struct {
+    uint64_t ticket;
+    uint32_t attempt;
+    uint32_t number; /* the attempt's own choice, different for each of its files */
+} ShardKey;
+
+/* For a GHashTable whose keys point to ShardKeys. */
+guint shard_key_hash(gconstpointer key);
+gboolean shard_key_equal(gconstpointer a, gconstpointer b);
+
+typedef struct {
+    char text[80];
+} ShardPath;
+
+/* The key in deep storage: segments/TICKET/ATTEMPT/NUMBER.segment. */
+ShardPath shard_path(ShardKey key);
+
+/* What the paths of all the files of one attempt start with. */
+ShardPath attempt_path(uint64_t ticket, uint32_t attempt);
+
+typedef struct {
+    ShardKey key;
+    Interval chunk;
+    Interval data; /* from its earliest row to just after its latest; within `chunk` */
+    uint64_t row_count;
+    uint64_t size_bytes;
+    Schema schema;    /* equal schemas are stored once */
+    const char *spec; /* Druid's shardSpec as JSON, without partitionNum; NULL for "numbered" */
+
+    /* Druid's labels, which publishing assigns. */
+    int64_t version_ms;
+    uint32_t partition;
+} Shard;
+
+/* Druid's id: DATASOURCE_START_END_VERSION, and _PARTITION unless that is 0. */
+char *shard_id(Arena *arena, const char *datasource, const Shard *shard);

@@ -1,0 +1,134 @@
+/* task.h: the life of a task in the catalog.
+ *
+ *   submit        start_attempt         publish             the coordinator: live, then manifest
+ *   ────► QUEUED ──────────────► RUNNING ──────► PUBLISHED ─────────────────────────────► SUCCESS
+ *                                 ▲   │
+ *                                 └───┘ a new attempt fences the one before
+ *
+ * Until its commit is live, a task can end as FAILED instead: by task_fail, by task_shut_down, or by the
+ * coordinator when its shards do not fit or do not load. Every change of state reaches each Member as an
+ * event. The coordinator deletes the files of attempts that came to nothing. */
+#pragma once
+
+#include "common/catalog/catalog.h"
+#include "common/catalog/shard.h"
+
+typedef enum { TASK_QUEUED, TASK_RUNNING, TASK_PUBLISHED, TASK_SUCCESS, TASK_FAILED } TaskState;
+
+static inline bool task_state_ended(TaskState state) { return state >= TASK_SUCCESS; }
+
+/* Texts are never NULL: one that is not set is empty. */
+typedef struct {
+    const char *id;
+    const char *type;
+    const char *datasource;
+    uint64_t ticket;
+    TaskState state;
+    uint32_t attempt;   /* how many have started */
+    const char *runner; /* the URL of the overlord that started the latest, which has its log */
+    int64_t created_ms; /* different for each task; also the Druid version of what it replaces */
+    int64_t started_ms; /* of the latest attempt, or 0 */
+    int64_t ended_ms;   /* or 0 */
+    const char *failure;
+} TaskRecord;
+
+typedef struct {
+    const char *id;
+    const char *type;
+    const char *datasource;
+    Bytes spec;    /* what an attempt needs, secrets included; deleted when the task ends */
+    Bytes payload; /* what users are shown, without secrets */
+} Submission;
+
+/* Gives the task its ticket. STATUS_CONFLICT if the id has been used. Any overlord may call it. */
+MUST_USE Status task_submit(Catalog *catalog, const Submission *submission, uint64_t *ticket, Error *error);
+
+/* STATUS_NOT_FOUND for an unknown id, here and below. */
+MUST_USE Status task_get(Catalog *catalog, const char *id, Arena *arena, TaskRecord *out, Error *error);
+
+typedef struct {
+    TaskRecord *items;
+    size_t count;
+} TaskRecords;
+
+/* The tasks that have not ended and whose tickets are above `after_ticket`, the lowest ticket first. */
+MUST_USE Status task_list_open(Catalog *catalog, uint64_t after_ticket, Arena *arena, TaskRecords *out,
+                               Error *error);
+
+/* At most `limit` of the tasks that ended at `since_ms` or later, the latest first. */
+MUST_USE Status task_list_ended(Catalog *catalog, int64_t since_ms, size_t limit, Arena *arena,
+                                TaskRecords *out, Error *error);
+
+/* The payload and the report are kept for this long after the task ends. */
+#define TASK_DOCUMENT_LIFE_MS (30 * DAY_MS)
+
+typedef enum { DOCUMENT_SPEC, DOCUMENT_PAYLOAD, DOCUMENT_REPORT } TaskDocument;
+
+/* STATUS_NOT_FOUND also if the task has no such document. A NUL follows the bytes. */
+MUST_USE Status task_read(Catalog *catalog, const char *id, TaskDocument document, Arena *arena, Bytes *out,
+                          Error *error);
+
+/* All that a worker needs to write to the catalog. It outlives the lease under which it was started: a new
+ * leader may let it finish. A call with any but the current attempt of a running task is STATUS_CONFLICT. */
+typedef struct {
+    const char *task_id;
+    uint64_t ticket;
+    uint32_t number; /* from 1 */
+} Attempt;
+
+static inline ShardKey attempt_shard_key(Attempt attempt, uint32_t number) {
+    return (ShardKey){attempt.ticket, attempt.number, number};
+}
+
+/* `attempt.number` is one more than the task's record shows, and `runner` is this overlord's URL.
+ * STATUS_CONFLICT if the lease is stale or the task has moved on: read it again. */
+MUST_USE Status task_start_attempt(Catalog *catalog, Lease lease, Attempt attempt, const char *runner,
+                                   Error *error);
+
+/* Tells of shards that are in deep storage, so that historicals fetch them while the task writes others, and
+ * so that a load which cannot fit is failed early. Only a hint, which costs Redis no disk write: the last
+ * shards of a load need none. STATUS_CONFLICT tells the worker to stop. */
+MUST_USE Status task_announce(Catalog *catalog, Attempt attempt, const Shard *shards, size_t count,
+                              Error *error);
+
+/* Stores the report so far. It costs Redis a disk write: once a second is plenty. */
+MUST_USE Status task_save_report(Catalog *catalog, Attempt attempt, Bytes report, Error *error);
+
+typedef struct {
+    const Shard *shards; /* all of the attempt's. Within a chunk, their order gives the partition numbers */
+    size_t shard_count;  /* may be 0, to clear `replaced` */
+    bool replaces;       /* false appends */
+    Intervals replaced;  /* if it replaces: what it clears besides its shards' chunks (dropExisting) */
+    Bytes report;
+} Publication;
+
+/* Makes the attempt's one commit pending. Afterwards the worker has nothing left to do, and may exit.
+ * A repeat succeeds, whatever has become of the commit. */
+MUST_USE Status task_publish(Catalog *catalog, Attempt attempt, const Publication *publication, Error *error);
+
+/* Ends the task as FAILED. An empty `report` keeps the one stored. STATUS_CONFLICT, changing nothing, if the
+ * attempt has published: so the overlord can call it for any worker that has exited. */
+MUST_USE Status task_fail(Catalog *catalog, Attempt attempt, const char *failure, Bytes report, Error *error);
+
+/* Ends the task as FAILED and withdraws its pending commit. Succeeds without effect if the task has ended or
+ * its commit is live. Any overlord may call it. */
+MUST_USE Status task_shut_down(Catalog *catalog, const char *id, const char *failure, Error *error);
+
+/* The segments of one chunk that a commit met when it turned live. */
+typedef struct {
+    Interval chunk;
+    uint64_t segment_count, row_count; /* of the segments that were hidden whole */
+    uint64_t partial_count;            /* segments hidden in part, whose rows were not counted */
+    uint64_t ticket;                   /* in `hidden`: the earliest of the later tickets that hide them */
+} ChunkEffect;
+
+/* In order of time. */
+typedef struct {
+    ChunkEffect *replaced; /* what was visible, and the commit hid */
+    size_t replaced_count;
+    ChunkEffect *hidden; /* the commit's own segments, which a later ticket had already replaced */
+    size_t hidden_count;
+} Effects;
+
+/* Empty until the task's commit is live. Kept as long as its report. */
+MUST_USE Status task_effects(Catalog *catalog, const char *id, Arena *arena, Effects *out, Error *error);
