@@ -57,7 +57,7 @@ static void append_path(const Field *field, GString *path) {
         g_string_append_printf(path, "[%zu]", field->index);
 }
 
-static char *path_of(const Field *field) {
+char *field_path(const Field *field) {
     GString *path = g_string_new(NULL);
     append_path(field, path);
     if (path->len == 0)
@@ -67,7 +67,7 @@ static char *path_of(const Field *field) {
 
 Status field_locate(const Field *field, Error *error) {
     Error inner = *error;
-    g_autofree char *path = path_of(field);
+    g_autofree char *path = field_path(field);
     error_format(error, inner.status, "%.700s at %s", inner.message, path);
     return error_hint(error, "%s", inner.hint);
 }
@@ -82,7 +82,7 @@ void field_format_error(const Field *field, Error *error, Status status, const c
 }
 
 void field_format_mismatch(const Field *field, const char *wanted, Error *error) {
-    g_autofree char *path = path_of(field);
+    g_autofree char *path = field_path(field);
     if (!field_present(field)) {
         error_format(error, STATUS_INVALID, "missing %s, which must be %s", path, wanted);
         return;

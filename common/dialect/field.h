@@ -33,6 +33,9 @@ static inline bool field_has(const Field *object, const char *key) {
     return field_present(&child);
 }
 
+/* Such as spec.dataSchema.metricsSpec[1]. Free it with g_free. */
+char *field_path(const Field *field);
+
 /* Sets "MESSAGE at PATH". */
 #define field_error(field, error, status, ...)                                                               \
     (field_format_error((field), (error), (status), __VA_ARGS__), (Status)(status))
