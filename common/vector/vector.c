@@ -15,6 +15,8 @@ Vector vector_constant(Arena *arena, Value value) {
     } else {
         memcpy(vector.values, &value.as_text, type_width(value.type));
     }
+    if (value.type == TYPE_LONG)
+        vector_bound(&vector, vector.longs[0], vector.longs[0]);
     return vector;
 }
 
@@ -31,6 +33,8 @@ Value vector_value(const Vector *vector, size_t row) {
 
 static Vector repeat(const Vector *constant, size_t count, Arena *arena) {
     Vector out = vector_new(arena, constant->type, count);
+    if (constant->bounded)
+        vector_bound(&out, constant->min, constant->max);
     if (type_is_text(out.type)) {
         for (size_t i = 0; i < count; i++)
             out.texts[i] = constant->texts[0];
@@ -44,7 +48,20 @@ static Vector repeat(const Vector *constant, size_t count, Arena *arena) {
     return out;
 }
 
+static Status flatten_elements(Vector *lists, size_t count, Arena *arena, Error *error) {
+    uint32_t first = lists->offsets[0], *offsets = arena_array(arena, uint32_t, count + 1);
+    for (size_t i = 0; i <= count; i++)
+        offsets[i] = lists->offsets[i] - first;
+    Vector elements = vector_skip(lists->elements, first);
+    TRY(vector_flatten(&elements, offsets[count], arena, error));
+    lists->offsets = offsets;
+    lists->elements = arena_copy(arena, &elements, sizeof elements);
+    return STATUS_OK;
+}
+
 Status vector_flatten(Vector *vector, size_t count, Arena *arena, Error *error) {
+    if (vector->shape == SHAPE_LIST)
+        return flatten_elements(vector, count, arena, error);
     if (vector->shape == SHAPE_CODED)
         return vector->dictionary->lookup(vector->dictionary, vector->ids, count, arena, vector, error);
     if (vector->shape == SHAPE_CONSTANT)
@@ -105,4 +122,22 @@ Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *
     for (size_t c = 0; c < out.column_count; c++)
         out.columns[c] = vector_take(&batch->columns[c], rows, count, arena);
     return out;
+}
+
+uint32_t *rows_ascending(Arena *arena, size_t start, size_t count) {
+    uint32_t *rows = arena_array(arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)(start + i);
+    return rows;
+}
+
+size_t rows_where_true(const Vector *truth, size_t count, uint32_t *rows) {
+    const int64_t *values = truth->longs;
+    const uint8_t *nulls = truth->nulls;
+    size_t found = 0;
+    for (size_t row = 0; row < count; row++) {
+        rows[found] = (uint32_t)row;
+        found += (size_t)(nulls ? values[row] & !nulls[row] : values[row]);
+    }
+    return found;
 }

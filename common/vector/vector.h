@@ -52,7 +52,7 @@ struct Dictionary {
 };
 
 typedef struct {
-    size_t row_count; /* at most BATCH_ROWS, unless there are no columns */
+    size_t row_count; /* producers aim at BATCH_ROWS; consumers take any number */
     size_t column_count;
     Vector *columns;
 } Batch;
@@ -64,7 +64,8 @@ Vector vector_constant(Arena *arena, Value value);
 /* Of a flat or constant vector. */
 Value vector_value(const Vector *vector, size_t row);
 
-/* Looks up a coded vector's values and repeats a constant's. Flat vectors and lists stay as they are. */
+/* Looks up a coded vector's values and repeats a constant's. A list stays one, with flat elements
+ * and offsets from 0. */
 MUST_USE Status vector_flatten(Vector *vector, size_t count, Arena *arena, Error *error);
 
 /* The given rows in the given order, in the same shape. Texts are shared, not copied. */
@@ -74,3 +75,15 @@ Vector vector_take(const Vector *vector, const uint32_t *rows, size_t count, Are
 Vector vector_skip(const Vector *vector, size_t start);
 
 Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena);
+
+static inline void vector_bound(Vector *vector, int64_t min, int64_t max) {
+    vector->bounded = true;
+    vector->min = min;
+    vector->max = max;
+}
+
+/* start, start + 1, ... */
+uint32_t *rows_ascending(Arena *arena, size_t start, size_t count);
+
+/* Writes to `rows` those in which a flat boolean is true, and returns how many. */
+size_t rows_where_true(const Vector *truth, size_t count, uint32_t *rows);

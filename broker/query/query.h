@@ -1,0 +1,55 @@
+/* query.h: the life of one query at the broker, whatever its language.
+ *
+ * A front end only turns the request into a plan and says how rows are written. The rest is here: the
+ * context's common keys, the snapshot, optimising and scattering, starting again after a lost replica,
+ * cancellation, and streaming the reply. */
+#pragma once
+
+#include "broker/cluster/cluster.h"
+#include "common/dialect/field.h"
+#include "common/node/http.h"
+#include "common/plan/plan.h"
+
+/* One for each broker. Thread-safe. */
+typedef struct QueryService QueryService;
+
+/* What a front end may use. All of it lasts until the reply has been sent. */
+typedef struct {
+    Builder builder; /* in the cluster's null mode; its arena is the front end's too */
+    Field root;      /* the request's body */
+    Field context;   /* its "context": an object, or absent */
+    const char *id;
+    int64_t start_ms; /* by the wall clock */
+    View *view;
+    Execution *execution;
+    HttpRequest *request;
+} Query;
+
+/* A plan, and how its rows become the body of the reply. `state` lives in the builder's arena. */
+typedef struct {
+    const Plan *plan; /* as built: not yet optimised */
+    const char *content_type;
+    void *state;
+    void (*begin)(void *state, Buffer *out);
+    void (*write)(void *state, const Batch *rows, Buffer *out); /* flattened: flat vectors and lists */
+    void (*end)(void *state, Buffer *out);
+} QueryOutput;
+
+typedef struct {
+    const char *id_key;    /* the context key that gives a query its id: "queryId" */
+    const char *id_header; /* the reply header that tells it */
+    /* Called again, with a fresh arena, if the query has to start again. The builder is checked afterwards.
+     */
+    Status (*plan)(Query *query, QueryOutput *out, Error *error);
+} QueryLanguage;
+
+/* For a POST route's handler. */
+MUST_USE Status query_serve(QueryService *service, const QueryLanguage *language, HttpRequest *request,
+                            Error *error);
+
+/* Cancels the running queries with this id, and tells whether there were any. */
+bool query_cancel(QueryService *service, const char *id);
+
+/* Describes the optimised, distributed plan as a tree of operators. With `run`, it also runs the plan, drops
+ * the rows, and adds each operator's time, rows and pages skipped, for each node. */
+MUST_USE Status query_explain(Query *query, const Plan *plan, bool run, json_t **out, Error *error);

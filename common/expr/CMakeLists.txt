@@ -1,0 +1,1 @@
+henge_folder(expr USES vector PACKAGES libpcre2-8)

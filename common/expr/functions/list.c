@@ -1,0 +1,86 @@
+/* list.c: the functions that the engine itself needs on whole multi-value rows. */
+#include "common/vector/list.h"
+
+#include "common/base/json_text.h"
+#include "common/expr/map.h"
+
+/* True if any value is; otherwise unknown if any value is. */
+KERNEL(any_holds) {
+    const Vector *lists = &call->args[0], *truths = lists->elements;
+    uint8_t *unknown = call_nulls(call, out);
+    for (size_t row = 0; row < call->count; row++) {
+        bool holds = false, has_null = lists->offsets[row] == lists->offsets[row + 1];
+        for (uint32_t i = lists->offsets[row]; i < lists->offsets[row + 1]; i++) {
+            has_null |= row_is_null(truths, i);
+            holds |= truths->longs[i] && !row_is_null(truths, i);
+        }
+        out->longs[row] = holds;
+        unknown[row] = has_null && !holds;
+    }
+    return STATUS_OK;
+}
+
+/* The values that are not null. */
+KERNEL(list_without_nulls) {
+    const Vector *lists = &call->args[0];
+    uint32_t *offsets = arena_zeroed(call->arena, uint32_t, call->count + 1);
+    uint32_t *kept = arena_array(call->arena, uint32_t, lists->offsets[call->count]), kept_count = 0;
+    for (size_t row = 0; row < call->count; row++) {
+        for (uint32_t i = lists->offsets[row]; i < lists->offsets[row + 1]; i++)
+            if (!row_is_null(lists->elements, i))
+                kept[kept_count++] = i;
+        offsets[row + 1] = kept_count;
+    }
+    *out = list_new(call->arena, offsets, vector_take(lists->elements, kept, kept_count, call->arena));
+    return STATUS_OK;
+}
+
+/* Null unless the row has exactly one value: Druid's rule where one number is wanted. */
+KERNEL(list_only_value) {
+    const Vector *lists = &call->args[0];
+    size_t width = type_width(out->type);
+    memset(out->values, 0, call->count * width);
+    for (size_t row = 0; row < call->count; row++) {
+        uint32_t first = lists->offsets[row];
+        if (lists->offsets[row + 1] - first == 1 && !row_is_null(lists->elements, first))
+            memcpy((char *)out->values + row * width, (const char *)lists->elements->values + first * width,
+                   width);
+        else
+            call_nulls(call, out)[row] = 1;
+    }
+    return STATUS_OK;
+}
+
+/* Several values as the text of a JSON array, which is how Druid SQL shows and sorts them. */
+KERNEL(list_as_text) {
+    TRY(list_only_value(call, out, error));
+    const Vector *lists = &call->args[0];
+    g_auto(Buffer) text = {0};
+    for (size_t row = 0; row < call->count; row++) {
+        uint32_t first = lists->offsets[row], end = lists->offsets[row + 1];
+        if (end - first < 2)
+            continue;
+        text.size = 0;
+        for (uint32_t i = first; i < end; i++) {
+            buffer_append_byte(&text, i == first ? '[' : ',');
+            if (row_is_null(lists->elements, i))
+                buffer_append_string(&text, "null");
+            else
+                json_write_text(&text, lists->elements->texts[i]);
+        }
+        buffer_append_byte(&text, ']');
+        out->texts[row] = arena_text(call->arena, text_of_bytes(buffer_bytes(&text)));
+        out->nulls[row] = 0;
+    }
+    return STATUS_OK;
+}
+
+const ScalarFunction list_functions[] = {
+    {{"any_holds", {ARG_BOOLEAN | ARG_LIST}}, .run = any_holds, .predicate = true},
+    {{"list_without_nulls", {ARG_COMMON | ARG_LIST}, .common_result = true},
+     .run = list_without_nulls,
+     .returns_list = true},
+    {{"list_only_value", {ARG_COMMON | ARG_LIST}, .common_result = true}, .run = list_only_value},
+    {{"list_as_text", {ARG_STRING | ARG_LIST}, .result = TYPE_STRING}, .run = list_as_text},
+    {{0}},
+};

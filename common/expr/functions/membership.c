@@ -1,0 +1,67 @@
+/* membership.c: `in`, which tests a value against literals through a hash set. */
+#include "common/base/hash.h"
+#include "common/base/number.h"
+#include "common/expr/expr.h"
+#include "common/expr/map.h"
+
+typedef struct {
+    const Value **slots;
+    int shift;
+    size_t mask;
+    bool has_null; /* then whatever is not found is unknown, as in SQL */
+} ValueSet;
+
+static ALWAYS_INLINE uint64_t hash_of(const Value *value, ValueType type) {
+    return type_is_text(type) ? hash_text(value->as_text) : hash_word(0, (uint64_t)value->as_long);
+}
+
+static ALWAYS_INLINE const Value **slot_of(const ValueSet *set, const Value *value, ValueType type) {
+    for (size_t at = hash_of(value, type) >> set->shift;; at = (at + 1) & set->mask) {
+        const Value *held = set->slots[at];
+        if (!held || (type_is_text(type) ? text_equal(held->as_text, value->as_text)
+                                         : held->as_long == value->as_long))
+            return &set->slots[at];
+    }
+}
+
+static Value key_of_double(double value) { return value_long(double_to_key(value + 0.0)); }
+
+static Status prepare_set(const Expr *call, Arena *arena, const void **out, Error *error G_GNUC_UNUSED) {
+    int bits = (int)g_bit_storage(call->arg_count) + 2;
+    ValueSet *set = arena_new(arena, ValueSet);
+    *set =
+        (ValueSet){arena_zeroed(arena, const Value *, (size_t)1 << bits), 64 - bits, ((size_t)1 << bits) - 1};
+    Value *values = arena_array(arena, Value, call->arg_count);
+    for (size_t i = 1; i < call->arg_count; i++) {
+        const Value *literal = &call->args[i]->value;
+        values[i] = type_is_real(literal->type) ? key_of_double(literal->as_double) : *literal;
+        if (literal->is_null)
+            set->has_null = true;
+        else
+            *slot_of(set, &values[i], values[i].type) = &values[i];
+    }
+    *out = set;
+    return STATUS_OK;
+}
+
+KERNEL(is_in) {
+    const ValueSet *set = call->prepared;
+    const Vector *x = &call->args[0];
+    for (size_t i = 0; type_is_text(x->type) && i < call->count; i++)
+        out->longs[i] = *slot_of(set, &(Value){.as_text = x->texts[i]}, TYPE_STRING) != NULL;
+    for (size_t i = 0; !type_is_text(x->type) && i < call->count; i++) {
+        Value key = x->type == TYPE_LONG ? value_long(x->longs[i]) : key_of_double(x->doubles[i]);
+        out->longs[i] = *slot_of(set, &key, TYPE_LONG) != NULL;
+    }
+    for (size_t i = 0; set->has_null && i < call->count; i++)
+        call_nulls(call, out)[i] |= !out->longs[i];
+    return STATUS_OK;
+}
+
+#define IN(kind)                                                                                             \
+    {                                                                                                        \
+        {"in", {kind, kind | ARG_LITERAL}, .optional = 1, .repeated = 1},                                    \
+            .run = is_in, .prepare = prepare_set, .predicate = true                                          \
+    }
+
+const ScalarFunction membership_functions[] = {IN(ARG_LONG), IN(ARG_STRING), IN(ARG_DOUBLE), {{0}}};

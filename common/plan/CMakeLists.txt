@@ -1,0 +1,1 @@
+henge_folder(plan USES expr)

@@ -1,0 +1,130 @@
+/* plan.h: the one plan that SQL, native queries and ingestion all become.
+ *
+ * A plan is an immutable tree in a builder's arena, and may share its parts. Expressions name the columns of
+ * a node's input by position. A front end builds the plain meaning of a query and leaves the rest to
+ * plan_optimize and plan_distribute. */
+#pragma once
+
+#include "common/base/period.h"
+#include "common/expr/aggregate.h"
+
+typedef enum {
+    PLAN_SCAN,
+    PLAN_VALUES,
+    PLAN_FILTER,
+    PLAN_PROJECT,
+    PLAN_AGGREGATE,
+    PLAN_SORT,
+    PLAN_LIMIT,
+    PLAN_UNION,  /* the rows of each input in turn */
+    PLAN_GATHER, /* the rows of its input, which the historicals run, in any order */
+    PLAN_KIND_COUNT,
+} PlanKind;
+
+#define NO_LIMIT ((uint64_t)INT64_MAX)
+
+enum { PLAN_DEPTH_LIMIT = 300, PLAN_SIZE_LIMIT = 20000, PLAN_COLUMN_LIMIT = 20000 };
+
+typedef enum {
+    READ_STORED,   /* the column of that name, cast if a segment has another type, and null if it has none */
+    READ_BUCKET,   /* the start of the row's time bucket */
+    READ_POSITION, /* a long that differs among the rows of one instant, and is the same on every replica */
+} ReadKind;
+
+typedef struct {
+    ReadKind kind;
+    SchemaColumn column;
+    Granularity granularity; /* for READ_BUCKET */
+} Read;
+
+typedef struct {
+    const char *datasource;
+    Intervals intervals;
+    const Read *reads; /* the node's columns, and after them those that only the filter needs */
+    size_t read_count;
+    const Expr *filter; /* NULL, or a condition on `reads` */
+} ScanPlan;
+
+typedef enum {
+    PHASE_WHOLE,   /* rows -> keys, results */
+    PHASE_PARTIAL, /* rows -> keys, and one column of bytes with all the states */
+    PHASE_FINAL,   /* what PHASE_PARTIAL made -> keys, results. The arguments of `calls` are not evaluated */
+} AggregatePhase;
+
+/* A multi-value key puts its row into the group of each value. Without keys there is exactly one group, even
+ * without rows. A second input, if there is one, has keys whose groups exist even without rows. */
+typedef struct {
+    AggregatePhase phase;
+    ExprList keys;
+    const AggregateCall *calls;
+    size_t call_count;
+} AggregatePlan;
+
+typedef struct {
+    const Expr *expr;
+    bool descending; /* null is the lowest value */
+} SortKey;
+
+/* Keeps the first `limit` rows among those that agree on the first `partition_count` keys. */
+typedef struct {
+    const SortKey *keys;
+    size_t key_count, partition_count;
+    uint64_t limit;
+} SortPlan;
+
+typedef struct {
+    uint64_t offset, count;
+} LimitPlan;
+
+typedef struct Plan {
+    PlanKind kind;
+    Schema schema; /* only a scan or a list of values names its columns; others have "" */
+    const struct Plan *const *inputs;
+    size_t input_count;
+    uint32_t depth, size;
+    union {
+        ScanPlan scan;
+        Batch values; /* flattened, of any length */
+        const Expr *condition;
+        ExprList projections;
+        AggregatePlan aggregate;
+        SortPlan sort;
+        LimitPlan limit;
+        const void *placement; /* of a gather: whatever plan_distribute's caller said of its scan */
+    };
+} Plan;
+
+/* Like expressions, these keep their first failure in the builder. Arrays are kept, not copied. */
+const Plan *plan_scan(Builder *builder, ScanPlan scan, size_t column_count);
+const Plan *plan_values(Builder *builder, Schema schema, Batch rows);
+const Plan *plan_filter(Builder *builder, const Plan *input, const Expr *condition);
+const Plan *plan_project(Builder *builder, const Plan *input, ExprList projections);
+const Plan *plan_sort(Builder *builder, const Plan *input, SortPlan sort);
+const Plan *plan_limit(Builder *builder, const Plan *input, LimitPlan limit);
+const Plan *plan_gather(Builder *builder, const Plan *fragment, const void *placement);
+
+/* Casts each column to the type that holds it in all inputs, which must be equally wide. */
+const Plan *plan_union(Builder *builder, const Plan *const *inputs, size_t input_count);
+
+/* One node, exactly as given. `seeds` is the optional second input. No call may be DISTINCT. */
+const Plan *plan_aggregate_node(Builder *builder, const Plan *input, const Plan *seeds,
+                                AggregatePlan aggregate);
+
+/* Yields the keys and then the results of `calls`, which may be DISTINCT, in the builder's null mode. */
+const Plan *plan_aggregate(Builder *builder, const Plan *input, const Plan *seeds, ExprList keys,
+                           const AggregateCall *calls, size_t call_count);
+
+/* GROUPING SETS. Bit k of a set tells whether it has key k; a key that it lacks is null. Yields the keys, the
+ * results and then the index of the set, one set after another. */
+const Plan *plan_grouping_sets(Builder *builder, const Plan *input, ExprList keys, const uint64_t *sets,
+                               size_t set_count, const AggregateCall *calls, size_t call_count);
+
+/* All of a datasource, in the builder's null mode: the columns of `schema`, and then READ_POSITION. */
+const Plan *plan_table(Builder *builder, const char *datasource, Schema schema, Intervals intervals);
+
+/* A reference to one column of `plan`, or to the first `count`. The list can be added to. */
+const Expr *plan_column(Builder *builder, const Plan *plan, size_t index);
+ExprList plan_columns(Builder *builder, const Plan *plan, size_t count);
+
+/* The same node over other inputs, which have the columns of the old ones. */
+const Plan *plan_with_inputs(Builder *builder, const Plan *plan, const Plan *const *inputs);
