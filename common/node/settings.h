@@ -20,6 +20,7 @@ typedef enum {
 } Role;
 
 const char *role_name(Role role);
+int role_default_port(Role role);
 
 /* Read-only once loaded. A text without a default is NULL. Defaults that depend on the role or the machine
  * are filled in. */
@@ -48,6 +49,9 @@ typedef struct {
 MUST_USE Status settings_load(Role role, int argc, char **argv, Settings *settings, Error *error);
 void settings_clear(Settings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
+
+/* Whether the operator set it, or it has its default. */
+bool settings_given(const Settings *settings, const char *name);
 
 /* This process's environment, with a variable for each setting that it was given in any way, so that a child
  * process sees the same settings and no secret shows in a command line. Free it with g_strfreev. */

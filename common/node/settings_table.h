@@ -1,6 +1,7 @@
-/* settings_table.h: the form of a row in the table of settings. */
+/* settings_table.h: a row in the table of settings, and what can be done with one. */
 #pragma once
 
+#include "common/base/arena.h"
 #include "common/node/settings.h"
 
 /* Each kind, and the type of its field in Settings. */
@@ -31,3 +32,20 @@ typedef struct {
 
 extern const Setting setting_table[];
 extern const size_t setting_count;
+
+/* HENGE_DEEP_STORAGE for "deep-storage". Free it with g_free. */
+char *setting_variable(const char *name);
+
+/* Checks `text` and stores its value in the row's field. A list is appended to. Strings go into `arena`. */
+MUST_USE Status setting_parse(const Setting *setting, const char *text, Arena *arena, Settings *settings,
+                              Error *error);
+
+/* Whether `role` takes the setting's flag. */
+static inline bool setting_applies(const Setting *setting, Role role) {
+    return role == ROLE_UP || (setting->roles & role);
+}
+
+void settings_print_help(Role role);
+
+/* The whole table, in Markdown. */
+void settings_print_reference(void);

@@ -22,6 +22,7 @@ typedef struct {
     const char *session_token;
     /* By default the bucket is in the path at a custom endpoint, and in the host name at AWS. */
     enum { S3_ADDRESS_DEFAULT, S3_ADDRESS_PATH, S3_ADDRESS_HOST } addressing;
+    int64_t retry_ms; /* how long a failing request is repeated; 0 for 20 seconds */
 } S3Options;
 
 /* The strings belong to the environment. */
@@ -32,6 +33,9 @@ MUST_USE Status store_open_s3(const S3Options *options, const char *bucket, Stor
 
 void store_destroy(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_destroy)
+
+/* For shutdown: makes calls that wait for a server, now or later, fail with STATUS_CANCELLED. */
+void store_cancel(Store *store);
 
 /* For messages. It holds no secret. */
 const char *store_location(const Store *store);

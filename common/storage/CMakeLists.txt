@@ -1,0 +1,1 @@
+henge_folder(storage USES base PACKAGES libcurl expat)

@@ -1,0 +1,156 @@
+#include "common/storage/transfer.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+
+enum {
+    CONNECT_LIMIT_SECONDS = 5,
+    DEFAULT_STALL_LIMIT_SECONDS = 60,
+    IDLE_CONNECTION_LIMIT = 16,
+    KEPT_BODY_LIMIT_BYTES = 1 << 30,
+};
+
+/* A handle keeps its connection when it is reset. */
+struct Connections {
+    GAsyncQueue *idle_handles;
+};
+
+Connections *connections_new(void) {
+    Connections *connections = g_new(Connections, 1);
+    connections->idle_handles = g_async_queue_new_full(curl_easy_cleanup);
+    return connections;
+}
+
+void connections_destroy(Connections *connections) {
+    g_async_queue_unref(connections->idle_handles);
+    g_free(connections);
+}
+
+static CURL *take_handle(Connections *connections) {
+    CURL *handle = connections ? g_async_queue_try_pop(connections->idle_handles) : NULL;
+    return handle ? handle : curl_easy_init();
+}
+
+static void give_handle(Connections *connections, CURL *handle) {
+    if (connections && g_async_queue_length(connections->idle_handles) < IDLE_CONNECTION_LIMIT) {
+        curl_easy_reset(handle);
+        g_async_queue_push_front(connections->idle_handles, handle);
+    } else {
+        curl_easy_cleanup(handle);
+    }
+}
+
+void transfer_reply_clear(TransferReply *reply) {
+    buffer_clear(&reply->body);
+    g_clear_pointer(&reply->headers, g_hash_table_unref);
+    *reply = (TransferReply){0};
+}
+
+const char *transfer_reply_header(const TransferReply *reply, const char *name) {
+    return g_hash_table_lookup(reply->headers, name);
+}
+
+typedef struct {
+    const Transfer *transfer;
+    CURL *handle;
+    TransferReply *reply;
+    Status status; /* of the callbacks */
+    Error *error;
+} Running;
+
+static size_t on_body(char *data, size_t one G_GNUC_UNUSED, size_t size, void *context) {
+    Running *running = context;
+    const Transfer *transfer = running->transfer;
+    TransferReply *reply = running->reply;
+    curl_easy_getinfo(running->handle, CURLINFO_RESPONSE_CODE, &reply->code);
+    if (transfer->receive && reply->code / 100 == 2)
+        running->status =
+            transfer->receive(transfer->context, (Bytes){(uint8_t *)data, size}, running->error);
+    else if (reply->body.size + size > KEPT_BODY_LIMIT_BYTES)
+        running->status = error_set(running->error, STATUS_LIMIT, "the reply is longer than 1 GiB");
+    else
+        buffer_append(&reply->body, data, size);
+    return running->status == STATUS_OK ? size : CURL_WRITEFUNC_ERROR;
+}
+
+static int on_progress(void *context, curl_off_t to_get G_GNUC_UNUSED, curl_off_t got G_GNUC_UNUSED,
+                       curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent G_GNUC_UNUSED) {
+    Running *running = context;
+    if (running->transfer->cancelled && running->transfer->cancelled(running->transfer->context))
+        running->status = error_set(running->error, STATUS_CANCELLED, "the request was cancelled");
+    return running->status != STATUS_OK;
+}
+
+static int on_socket(void *context G_GNUC_UNUSED, curl_socket_t socket, curlsocktype purpose G_GNUC_UNUSED) {
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
+
+static void configure(Running *running, struct curl_slist *headers, char *cause) {
+    const Transfer *transfer = running->transfer;
+    CURL *handle = running->handle;
+    long stall_seconds =
+        transfer->stall_limit_seconds ? transfer->stall_limit_seconds : DEFAULT_STALL_LIMIT_SECONDS;
+    curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L); /* "a/../b" is a valid key */
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "henge");
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, cause);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_LIMIT_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, stall_seconds);
+    curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, running);
+    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, running);
+    curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+    if (transfer->direct)
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
+    curl_easy_setopt(handle, CURLOPT_NOBODY, (long)g_str_equal(transfer->method, "HEAD"));
+    /* From memory, libcurl can rewind a body by itself when a kept connection turns out to be dead. */
+    if (transfer->body.size || g_str_equal(transfer->method, "POST") ||
+        g_str_equal(transfer->method, "PUT")) {
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body.size);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body.size ? (char *)transfer->body.data : "");
+    }
+}
+
+static void collect(CURL *handle, TransferReply *reply) {
+    long request_bytes = 0;
+    curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &request_bytes);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply->code);
+    reply->sent = request_bytes > 0;
+    reply->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (struct curl_header *header = NULL;
+         (header = curl_easy_nextheader(handle, CURLH_HEADER, -1, header));)
+        g_hash_table_insert(reply->headers, g_ascii_strdown(header->name, -1), g_strdup(header->value));
+}
+
+Status transfer_run(const Transfer *transfer, TransferReply *reply, Error *error) {
+    transfer_reply_clear(reply);
+    /* Empty values switch off two headers that libcurl would add to a body. */
+    struct curl_slist *headers = curl_slist_append(curl_slist_append(NULL, "Expect:"), "Content-Type:");
+    for (const char *const *header = transfer->headers; header && *header; header++)
+        headers = curl_slist_append(headers, *header);
+
+    char cause[CURL_ERROR_SIZE] = "";
+    Running running = {transfer, take_handle(transfer->connections), reply, STATUS_OK, error};
+    configure(&running, headers, cause);
+    CURLcode result = curl_easy_perform(running.handle);
+    collect(running.handle, reply);
+    give_handle(transfer->connections, running.handle);
+    curl_slist_free_all(headers);
+
+    if (running.status != STATUS_OK || result == CURLE_OK)
+        return running.status;
+    bool lasting = result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL ||
+                   result == CURLE_PEER_FAILED_VERIFICATION;
+    error_format(error, lasting ? STATUS_INVALID : STATUS_UNAVAILABLE, "%s",
+                 cause[0] ? cause : curl_easy_strerror(result));
+    return error->status;
+}
