@@ -46,4 +46,5 @@ endforeach()
 
 if(HENGE_TESTS)
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/probes)
 endif()

@@ -1,6 +1,4 @@
 /* settings.c: gathers settings from flags, variables and the config file, and fills in the defaults. */
-#include <stdio.h>
-
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/suggest.h"
@@ -100,7 +98,7 @@ static Status read_flags(Role role, int argc, char **argv, Settings *settings, E
             exit(EXIT_SUCCESS);
         }
         if (g_str_equal(argv[i], "--version")) {
-            puts("henge " HENGE_VERSION);
+            settings_print_version();
             exit(EXIT_SUCCESS);
         }
         if (!g_str_has_prefix(argv[i], "--"))

@@ -58,6 +58,8 @@ void settings_print_help(Role role) {
     }
 }
 
+void settings_print_version(void) { puts("henge " HENGE_VERSION); }
+
 static char *readers_of(const Setting *setting) {
     if ((setting->roles & ROLE_NODES) == ROLE_NODES)
         return g_strdup("all");

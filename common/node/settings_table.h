@@ -46,6 +46,7 @@ static inline bool setting_applies(const Setting *setting, Role role) {
 }
 
 void settings_print_help(Role role);
+void settings_print_version(void);
 
 /* The whole table, in Markdown. */
 void settings_print_reference(void);

@@ -1,0 +1,1 @@
+henge_folder(cli USES node PACKAGES hiredis PROGRAM henge)

@@ -1,0 +1,115 @@
+"""The fixtures of the cluster tests. Each fails its test if a process crashed or logged a sanitizer report.
+
+pytest [--build FOLDER] [--full] [--require-all] [-k PATTERN]
+"""
+
+import itertools
+import re
+
+import pytest
+
+from harness import REPOSITORY, Build, Cluster, Nodes, Seaweed
+from harness.seaweed import find_weed
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default=REPOSITORY / "build", help="the build folder to test")
+    parser.addoption("--full", action="store_true", help="also run the slow tests")
+    parser.addoption("--require-all", action="store_true", help="fail a test whose tools are missing")
+
+
+def pytest_collection_modifyitems(config, items):
+    unwanted = set() if config.getoption("--full") else {"slow"}
+    if Build(config.getoption("--build")).sanitized:
+        unwanted.add("unsanitized")
+    dropped = [item for item in items if unwanted & {mark.name for mark in item.iter_markers()}]
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = [item for item in items if item not in dropped]
+
+
+def fail_on(crashes):
+    if crashes:
+        pytest.fail("\n\n".join(crashes), pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    return Build(pytestconfig.getoption("--build"))
+
+
+@pytest.fixture(scope="session")
+def need(pytestconfig):
+    """need(found, "what") leaves the test out unless `found`, or with --require-all fails it."""
+
+    def check(found, what):
+        if not found:
+            (pytest.fail if pytestconfig.getoption("--require-all") else pytest.skip)(f"needs {what}")
+
+    return check
+
+
+@pytest.fixture
+def start(build, tmp_path):
+    """Makes a harness object in a folder of its own, and closes it after the test."""
+    made, numbers = [], itertools.count(1)
+
+    def make(kind, **options):
+        made.append(kind(build, tmp_path / str(next(numbers)), **options))
+        return made[-1]
+
+    yield make
+    fail_on([crash for each in reversed(made) for crash in each.close()])
+
+
+@pytest.fixture
+def up(start):
+    """up(historicals=3, allow_local=[folder], env={...}) starts a Cluster for this test alone."""
+    return lambda **settings: start(Cluster, **settings).start()
+
+
+@pytest.fixture
+def by_hand(start):
+    """by_hand(env={...}, redis_config={...}, SETTING=value) gives Nodes, of which only Redis runs so far."""
+    return lambda **options: start(Nodes, **options)
+
+
+@pytest.fixture
+def nodes(by_hand):
+    return by_hand()
+
+
+@pytest.fixture(scope="session")
+def session_cluster(build, tmp_path_factory):
+    readable = [tmp_path_factory.getbasetemp()]
+    shared = Cluster(
+        build, tmp_path_factory.mktemp("shared"), historicals=2, replicas=1, allow_local=readable
+    )
+    yield shared.start()
+    fail_on(shared.close())
+
+
+@pytest.fixture
+def cluster(session_cluster):
+    """A Cluster with two historicals and one replica, shared by the tests that harm no process.
+    It may read `tmp_path`. Use `datasource` for a name."""
+    known = len(session_cluster.crashes())
+    yield session_cluster
+    fail_on(session_cluster.crashes()[known:])
+
+
+_datasource_numbers = itertools.count(1)
+
+
+@pytest.fixture
+def datasource(request):
+    """A name that no other test uses."""
+    return re.sub(r"\W+", "_", request.node.name, flags=re.ASCII)[5:60] + f"_{next(_datasource_numbers)}"
+
+
+@pytest.fixture(scope="session")
+def s3(need, tmp_path_factory):
+    """A shared Seaweed: up(deep_storage=s3.new_location(), env=s3.variables)."""
+    need(find_weed(), "SeaweedFS (`weed` on the path, or micromamba to install it)")
+    server = Seaweed(tmp_path_factory.mktemp("seaweed")).start()
+    yield server
+    server.kill()
