@@ -16,16 +16,27 @@ void pack_text(Buffer *out, Text value) { msgpack_pack_str_with_body(PACKER(out)
 void pack_string(Buffer *out, const char *value) { pack_text(out, text_of(value)); }
 void pack_bytes(Buffer *out, Bytes value) { msgpack_pack_bin_with_body(PACKER(out), value.data, value.size); }
 
+void *pack_room(Buffer *out, size_t size) {
+    msgpack_pack_bin(PACKER(out), size);
+    return buffer_extend(out, size);
+}
+
 void unpacker_clear(Unpacker *unpacker) { msgpack_unpacked_destroy(&unpacker->unpacked); }
 
-Record unpacker_open(Unpacker *unpacker, Bytes message) {
-    size_t offset = 0;
-    bool whole = msgpack_unpack_next(&unpacker->unpacked, (const char *)message.data, message.size,
-                                     &offset) == MSGPACK_UNPACK_SUCCESS &&
-                 offset == message.size;
+Record unpacker_next(Unpacker *unpacker, Bytes *messages) {
+    size_t size = 0;
+    bool whole = msgpack_unpack_next(&unpacker->unpacked, (const char *)messages->data, messages->size,
+                                     &size) == MSGPACK_UNPACK_SUCCESS;
+    *messages = whole ? (Bytes){messages->data + size, messages->size - size} : (Bytes){0};
     unpacker->damaged = false;
     Record outer = {unpacker, &unpacker->unpacked.data, whole};
     return record_array(&outer);
+}
+
+Record unpacker_open(Unpacker *unpacker, Bytes message) {
+    Record record = unpacker_next(unpacker, &message);
+    record_require(&record, message.size == 0);
+    return record;
 }
 
 Status unpacker_check(const Unpacker *unpacker, const char *what, Error *error) {

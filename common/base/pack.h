@@ -24,6 +24,7 @@ void pack_double(Buffer *out, double value);
 void pack_text(Buffer *out, Text value);
 void pack_string(Buffer *out, const char *value);
 void pack_bytes(Buffer *out, Bytes value);
+void *pack_room(Buffer *out, size_t size); /* bytes that the caller fills in before it packs more */
 
 typedef struct {
     msgpack_unpacked unpacked;
@@ -42,6 +43,9 @@ typedef struct {
 
 /* `message` must hold exactly one array, nested at most 32 deep. */
 Record unpacker_open(Unpacker *unpacker, Bytes message);
+
+/* The same for the first of several messages that stand back to back. It is taken off `messages`. */
+Record unpacker_next(Unpacker *unpacker, Bytes *messages);
 
 /* STATUS_CORRUPT, naming `what`, if any read failed. */
 MUST_USE Status unpacker_check(const Unpacker *unpacker, const char *what, Error *error);

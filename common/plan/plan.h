@@ -78,13 +78,13 @@ typedef struct {
 
 typedef struct Plan {
     PlanKind kind;
-    Schema schema; /* only a scan or a list of values names its columns; others have "" */
+    Schema schema; /* a computed column has the name "" */
     const struct Plan *const *inputs;
     size_t input_count;
     uint32_t depth, size;
     union {
         ScanPlan scan;
-        Batch values; /* flattened, of any length */
+        Batch values; /* of any length */
         const Expr *condition;
         ExprList projections;
         AggregatePlan aggregate;
@@ -97,6 +97,7 @@ typedef struct Plan {
 /* Like expressions, these keep their first failure in the builder. Arrays are kept, not copied. */
 const Plan *plan_scan(Builder *builder, ScanPlan scan, size_t column_count);
 const Plan *plan_values(Builder *builder, Schema schema, Batch rows);
+const Plan *plan_nothing(Builder *builder, Schema schema); /* no rows */
 const Plan *plan_filter(Builder *builder, const Plan *input, const Expr *condition);
 const Plan *plan_project(Builder *builder, const Plan *input, ExprList projections);
 const Plan *plan_sort(Builder *builder, const Plan *input, SortPlan sort);
@@ -128,3 +129,8 @@ ExprList plan_columns(Builder *builder, const Plan *plan, size_t count);
 
 /* The same node over other inputs, which have the columns of the old ones. */
 const Plan *plan_with_inputs(Builder *builder, const Plan *plan, const Plan *const *inputs);
+
+typedef const Expr *(*ExprMap)(Builder *builder, const Expr *expr, void *context);
+
+/* A copy of the node in which each expression on its first input has been through `map`. */
+Plan plan_map_exprs(Builder *builder, const Plan *plan, ExprMap map, void *context);

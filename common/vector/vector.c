@@ -117,6 +117,20 @@ Vector vector_skip(const Vector *vector, size_t start) {
     return out;
 }
 
+Status batch_flatten(Batch *batch, Arena *arena, Error *error) {
+    batch->columns = arena_copy(arena, batch->columns, batch->column_count * sizeof(Vector));
+    for (size_t c = 0; c < batch->column_count; c++)
+        TRY(vector_flatten(&batch->columns[c], batch->row_count, arena, error));
+    return STATUS_OK;
+}
+
+Batch batch_slice(const Batch *batch, size_t start, size_t count, Arena *arena) {
+    Batch out = {count, batch->column_count, arena_array(arena, Vector, batch->column_count)};
+    for (size_t c = 0; c < out.column_count; c++)
+        out.columns[c] = vector_skip(&batch->columns[c], start);
+    return out;
+}
+
 Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena) {
     Batch out = {count, batch->column_count, arena_array(arena, Vector, batch->column_count)};
     for (size_t c = 0; c < out.column_count; c++)

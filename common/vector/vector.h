@@ -74,6 +74,11 @@ Vector vector_take(const Vector *vector, const uint32_t *rows, size_t count, Are
 /* The rows from `start` on, in place. */
 Vector vector_skip(const Vector *vector, size_t start);
 
+/* Replaces the array of columns by one of flattened vectors. */
+MUST_USE Status batch_flatten(Batch *batch, Arena *arena, Error *error);
+
+/* The rows [start, start + count), in place. */
+Batch batch_slice(const Batch *batch, size_t start, size_t count, Arena *arena);
 Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena);
 
 static inline void vector_bound(Vector *vector, int64_t min, int64_t max) {

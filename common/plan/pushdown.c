@@ -1,0 +1,212 @@
+/* pushdown.c: the first half of plan_optimize, which moves work toward the scans. */
+#include "common/expr/functions/bucket.h"
+#include "common/plan/comparison.h"
+#include "common/plan/key_set.h"
+#include "common/plan/prune.h"
+#include "common/plan/rewrite.h"
+
+/* Writing a projection into its users repeats it, and through nested queries that compounds. */
+enum { INLINED_SIZE_LIMIT = 2000 };
+
+static const Plan *push(Builder *builder, const Plan *plan, ExprList conditions);
+
+static void add_conjuncts(Builder *builder, ExprList *list, const Expr *condition) {
+    bool is_and = expr_is_call(condition, "and");
+    for (size_t i = 0; i < (is_and ? condition->arg_count : 1); i++)
+        expr_list_add(builder, list, is_and ? condition->args[i] : condition);
+}
+
+static const Expr *conjunction(Builder *builder, ExprList conditions) {
+    return expr_apply_as_is(builder, "and", conditions.items, conditions.count);
+}
+
+static const Plan *filtered(Builder *builder, const Plan *plan, ExprList conditions) {
+    return conditions.count ? plan_filter(builder, plan, conjunction(builder, conditions)) : plan;
+}
+
+static bool can_inline(ExprList projections) {
+    for (size_t i = 0; i < projections.count; i++)
+        if (projections.items[i]->size > INLINED_SIZE_LIMIT ||
+            projections.items[i]->depth > EXPR_DEPTH_LIMIT / 8)
+            return false;
+    return true;
+}
+
+static const Expr *inline_projections(Builder *builder, const Expr *expr, void *projections) {
+    return expr_substitute(builder, expr, projections);
+}
+
+static bool is_time(const ScanPlan *scan, int column) {
+    return column >= 0 && scan->reads[column].kind == READ_STORED &&
+           g_str_equal(scan->reads[column].column.name, TIME_COLUMN);
+}
+
+static Intervals intervals_of(Arena *arena, KeySet keys) {
+    Interval *items = arena_array(arena, Interval, keys.range_count);
+    for (size_t i = 0; i < keys.range_count; i++)
+        items[i] = (Interval){keys.ranges[i].min, MIN(keys.ranges[i].max, TIME_MAX - 1) + 1};
+    return intervals_condense(items, keys.range_count);
+}
+
+/* The instants outside which `condition` cannot hold. *exact is cleared unless that is all that it says. */
+static KeySet implied_times(Arena *arena, const ScanPlan *scan, const Expr *condition, bool *exact) {
+    KeySet times;
+    if (is_time(scan, condition->only_column) && key_set_of(arena, &NUMBER_KEYS, condition, true, &times))
+        return times;
+    *exact = false;
+    if (!expr_is_call(condition, "and") && !expr_is_call(condition, "or"))
+        return key_set_complement(arena, &NUMBER_KEYS, (KeySet){0});
+    KeySet *parts = arena_array(arena, KeySet, condition->arg_count);
+    for (size_t i = 0; i < condition->arg_count; i++)
+        parts[i] = implied_times(arena, scan, condition->args[i], exact);
+    return key_set_combine(arena, &NUMBER_KEYS, parts, condition->arg_count, expr_is_call(condition, "or"));
+}
+
+static const Plan *push_into_scan(Builder *builder, const Plan *plan, ExprList conditions) {
+    ScanPlan scan = plan->scan;
+    ExprList rest = {0};
+    if (scan.filter)
+        add_conjuncts(builder, &rest, scan.filter);
+    for (size_t i = 0; i < conditions.count; i++) {
+        const Expr *condition = comparisons_unwrap(builder, conditions.items[i]);
+        bool exact = true;
+        Intervals times =
+            intervals_of(builder->arena, implied_times(builder->arena, &scan, condition, &exact));
+        scan.intervals = intervals_intersect(builder->arena, scan.intervals, times);
+        if (!exact)
+            add_conjuncts(builder, &rest, condition);
+    }
+    scan.filter = rest.count ? conjunction(builder, rest) : NULL;
+    if (scan.filter && scan.filter->kind == EXPR_CONSTANT)
+        return plan_filter(builder,
+                           plan_scan(builder,
+                                     (ScanPlan){scan.datasource, scan.intervals, scan.reads, scan.read_count},
+                                     plan->schema.count),
+                           scan.filter);
+    return plan_scan(builder, scan, plan->schema.count);
+}
+
+static const Plan *push_into_project(Builder *builder, const Plan *plan, ExprList conditions) {
+    ExprList below = {0}, above = can_inline(plan->projections) ? (ExprList){0} : conditions;
+    for (size_t i = above.count; i < conditions.count; i++)
+        add_conjuncts(builder, &below,
+                      expr_substitute(builder, conditions.items[i], plan->projections.items));
+    const Plan *input = push(builder, plan->inputs[0], below);
+    ExprList projections = plan->projections;
+    if (input->kind == PLAN_PROJECT && can_inline(input->projections)) {
+        projections = plan_map_exprs(builder, plan, inline_projections, input->projections.items).projections;
+        input = input->inputs[0];
+    }
+    return filtered(builder, plan_project(builder, input, projections), above);
+}
+
+typedef struct {
+    ScanPlan scan;
+    Read *reads;
+    size_t read_count;
+} BucketReads;
+
+static const Expr *read_bucket(Builder *builder, const Expr *part, void *context) {
+    BucketReads *buckets = context;
+    const Granularity *granularity = expr_bucket_granularity(part);
+    if (!granularity || part->args[0]->kind != EXPR_COLUMN || !is_time(&buckets->scan, part->only_column))
+        return NULL;
+    size_t index = buckets->scan.read_count;
+    while (index < buckets->read_count &&
+           memcmp(&buckets->reads[index].granularity, granularity, sizeof *granularity) != 0)
+        index++;
+    if (index == buckets->read_count)
+        arena_append(builder->arena, buckets->reads, buckets->read_count,
+                     (Read){READ_BUCKET, {"", TYPE_LONG}, *granularity});
+    return expr_column(builder, index, TYPE_LONG, false);
+}
+
+static const Expr *read_buckets(Builder *builder, const Expr *expr, void *buckets) {
+    return expr_rewrite(builder, expr, read_bucket, buckets);
+}
+
+/* Lets the scan supply the time buckets that `user` asks for, and returns the new scan. */
+static const Plan *scan_with_buckets(Builder *builder, const Plan *scan, Plan *user) {
+    BucketReads buckets = {scan->scan};
+    for (size_t i = 0; i < scan->scan.read_count; i++)
+        arena_append(builder->arena, buckets.reads, buckets.read_count, scan->scan.reads[i]);
+    *user = plan_map_exprs(builder, user, read_buckets, &buckets);
+    buckets.scan.reads = buckets.reads;
+    buckets.scan.read_count = buckets.read_count;
+    return plan_scan(builder, buckets.scan, buckets.read_count);
+}
+
+/* A test of keys picks whole groups, so it can pick their rows instead. That fails for a multi-value key. */
+static bool tests_only_keys(Builder *builder, const Plan *plan, const Expr *condition) {
+    const ExprList *keys = &plan->aggregate.keys;
+    bool *used = arena_zeroed(builder->arena, bool, plan->schema.count);
+    expr_mark_columns(condition, used);
+    for (size_t c = 0; c < plan->schema.count; c++)
+        if (used[c] && (c >= keys->count || keys->items[c]->list_source))
+            return false;
+    return keys->count > 0 && plan->input_count == 1 && can_inline(*keys);
+}
+
+static const Plan *push_into_aggregate(Builder *builder, const Plan *plan, ExprList conditions) {
+    ExprList below = {0}, above = {0};
+    for (size_t i = 0; i < conditions.count; i++) {
+        const Expr *condition = conditions.items[i];
+        Comparison comparison;
+        /* Anything else might fail on a group that an earlier condition drops. */
+        bool may_go_first = above.count == 0 || (comparison_of(condition, &comparison) &&
+                                                 comparison.subject->kind == EXPR_COLUMN);
+        if (may_go_first && tests_only_keys(builder, plan, condition))
+            add_conjuncts(builder, &below, expr_substitute(builder, condition, plan->aggregate.keys.items));
+        else
+            expr_list_add(builder, &above, condition);
+    }
+    Plan node = *plan;
+    const Plan *input = push(builder, plan->inputs[0], below);
+    if (input->kind == PLAN_PROJECT && can_inline(input->projections)) {
+        node = plan_map_exprs(builder, &node, inline_projections, input->projections.items);
+        input = input->inputs[0];
+    }
+    if (input->kind == PLAN_SCAN)
+        input = scan_with_buckets(builder, input, &node);
+    const Plan *seeds = plan->input_count > 1 ? push(builder, plan->inputs[1], (ExprList){0}) : NULL;
+    return filtered(builder, plan_aggregate_node(builder, input, seeds, node.aggregate), above);
+}
+
+/* Tells a sort, also one under projections, that only its first rows are wanted. */
+static const Plan *wanting_only(Builder *builder, const Plan *plan, uint64_t row_count) {
+    if (plan->kind == PLAN_PROJECT)
+        return plan_project(builder, wanting_only(builder, plan->inputs[0], row_count), plan->projections);
+    if (plan->kind != PLAN_SORT || (plan->sort.partition_count > 0 && plan->sort.limit != NO_LIMIT))
+        return plan;
+    return plan_sort(builder, plan->inputs[0],
+                     (SortPlan){plan->sort.keys, plan->sort.key_count, 0, MIN(plan->sort.limit, row_count)});
+}
+
+static const Plan *push(Builder *builder, const Plan *plan, ExprList conditions) {
+    switch (plan->kind) {
+    case PLAN_SCAN: return push_into_scan(builder, plan, conditions);
+    case PLAN_PROJECT: return push_into_project(builder, plan, conditions);
+    case PLAN_AGGREGATE: return push_into_aggregate(builder, plan, conditions);
+    case PLAN_FILTER: {
+        ExprList all = {0};
+        add_conjuncts(builder, &all, plan->condition);
+        for (size_t i = 0; i < conditions.count; i++)
+            expr_list_add(builder, &all, conditions.items[i]);
+        return push(builder, plan->inputs[0], all);
+    }
+    default: break;
+    }
+    bool passes = plan->kind == PLAN_UNION || (plan->kind == PLAN_SORT && plan->sort.limit == NO_LIMIT);
+    const Plan **inputs = arena_array(builder->arena, const Plan *, plan->input_count);
+    for (size_t i = 0; i < plan->input_count; i++) {
+        inputs[i] = push(builder, plan->inputs[i], passes ? conditions : (ExprList){0});
+        if (plan->kind == PLAN_LIMIT)
+            inputs[i] = wanting_only(builder, inputs[i], plan->limit.offset + plan->limit.count);
+    }
+    return filtered(builder, plan_with_inputs(builder, plan, inputs), passes ? (ExprList){0} : conditions);
+}
+
+const Plan *plan_optimize(Builder *builder, const Plan *plan) {
+    return builder->error.status == STATUS_OK ? plan_prune(builder, push(builder, plan, (ExprList){0}))
+                                              : plan;
+}
