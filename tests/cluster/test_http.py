@@ -1,0 +1,213 @@
+"""The HTTP layer that every node shares, driven through tests/probes/probe_node.c."""
+
+import contextlib
+import http.client
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote, urlsplit
+
+import pytest
+
+from harness import Node, free_port, wait_until
+
+
+@contextlib.contextmanager
+def running_probe(build, folder, env=None):
+    node = Node(build.program("probe_node"), folder, env).start()
+    yield node
+    assert node.stop() == 0
+    assert node.crashes() == []
+
+
+@pytest.fixture(scope="module")
+def probe(build, tmp_path_factory):
+    with running_probe(build, tmp_path_factory.mktemp("http") / "probe") as node:
+        yield node
+
+
+def send_raw(node, request):
+    address = urlsplit(node.url)
+    connection = socket.create_connection((address.hostname, address.port), timeout=30)
+    connection.sendall(request)
+    return connection
+
+
+def assert_error(reply, status, part):
+    assert (reply.status, reply.headers["Content-Type"]) == (status, "application/json")
+    assert all(isinstance(reply.json()[key], str) for key in ("error", "errorMessage", "errorClass"))
+    assert part in reply.json()["errorMessage"]
+
+
+def test_status_is_what_druids_clients_expect(probe):
+    status = probe.get("/status")
+    assert (status["version"], status["modules"]) == ("37.0.0-henge", [])
+    assert all(isinstance(value, int) for value in status["memory"].values())
+    assert probe.get("/status/health") is True
+    assert probe.request("HEAD", "/status").status == 200
+
+
+@pytest.mark.parametrize("path", ["/things/a/parts/b", "/things/a/parts/b/", "//things//a///parts/b"])
+def test_extra_slashes_are_ignored(probe, path):
+    assert (probe.get(path)["first"], probe.get(path)["second"]) == ("a", "b")
+
+
+@pytest.mark.parametrize("text", ["a/b", "a+b c", "50%", "%2F", "서울", "..", "{second}", "a?b#c&d=e"])
+def test_parameters_and_arguments_arrive_as_they_were_meant(probe, text):
+    escaped = quote(text, safe="")
+    seen = probe.get(f"/things/{escaped}/parts/b?x=1&q={escaped}")
+    assert (seen["first"], seen["second"], seen["q"]) == (text, "b", text)
+
+
+def test_an_argument_may_be_absent_or_bare(probe):
+    assert [probe.get(f"/things/a/parts/b{query}")["q"] for query in ("", "?q", "?q=a+b")] == [
+        None,
+        "",
+        "a b",
+    ]
+
+
+@pytest.mark.parametrize("escaped", ["a%00b", "%ff"])
+def test_a_path_that_is_not_text_is_refused(probe, escaped):
+    assert_error(probe.request("GET", f"/things/{escaped}/parts/b"), 400, "not UTF-8")
+
+
+def test_a_users_text_forges_neither_header_nor_log_line(probe):
+    text = 'a\r\nX-Forged: "1" level=error'
+    reply = probe.request("GET", f"/things/{quote(text)}/parts/b")
+    assert "X-Forged" not in reply.headers
+    assert reply.headers["X-First"] == 'a  X-Forged: "1" level=error'
+    line = probe.log().splitlines()[-1]
+    assert json.loads(line.partition(" level=info node=overlord message=described first=")[2]) == text
+
+
+def test_unknown_paths_and_methods_are_named(probe):
+    assert_error(probe.request("POST", "/nothing", b"x" * 3_000_000), 404, "/nothing")
+    assert_error(probe.request("GET", "/things/a/parts"), 404, "/things/a/parts")
+    reply = probe.request("GET", "/echo")
+    assert_error(reply, 405, "takes POST, not GET")
+    assert reply.headers["Allow"] == "POST"
+    assert_error(probe.request("POST", "/echo", b"x", {"Content-Encoding": "gzip"}), 415, "gzip")
+
+
+def test_each_failure_has_its_status_and_name(probe):
+    replies = [probe.request("GET", f"/fail?status={status}") for status in range(1, 13)]
+    assert [reply.status for reply in replies] == [400, 400, 404, 409, 400, 429, 503, 503, 504, 500, 500, 500]
+    for reply in replies:
+        assert_error(reply, reply.status, 'it went "wrong". Try again.')
+    final = ["Plan validation failed", "Unsupported operation", "Query cancelled", "Unknown exception"]
+    assert [replies[index].json()["error"] for index in (0, 1, 9, 11)] == final
+
+
+def test_a_body_may_reach_its_limit_but_not_pass_it(probe):
+    assert probe.request("POST", "/small", b"x" * 1000).body == b"x" * 1000
+    assert probe.request("POST", "/small").body == b""
+    assert_error(probe.request("POST", "/small", b"x" * 1001), 413, "1000 bytes")
+    assert_error(probe.request("POST", "/echo", b"x" * (17 << 20)), 413, str(16 << 20))
+    with contextlib.closing(probe.connect()) as connection:
+        connection.request("POST", "/small", iter([b"x" * 600] * 2))  # chunked, so of unknown length
+        assert connection.getresponse().status == 413
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(probe):
+    with send_raw(probe, b"POST /echo HTTP/1.1\r\nHost: a\r\nContent-Length: 99999999999\r\n\r\n") as raw:
+        assert raw.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_many_kept_connections_get_their_own_replies_and_leave_no_memory_counted(probe):
+    def converse(client):
+        with contextlib.closing(probe.connect()) as connection:
+            for size in (0, 10, 300_000, 7):
+                body = bytes([client]) * size
+                connection.request("POST", "/echo", body)
+                assert connection.getresponse().read() == body
+
+    with ThreadPoolExecutor(32) as pool:
+        list(pool.map(converse, range(64)))
+    wait_until(lambda: probe.metrics()["henge_memory_used_bytes"] == 0)
+
+
+def test_a_stream_arrives_whole(probe):
+    reply = probe.request("GET", "/stream?count=12")
+    assert reply.headers["Transfer-Encoding"] == "chunked"
+    assert reply.body == b"first" + b"".join(str(n % 10).encode() * 100_000 for n in range(12))
+
+
+@pytest.mark.parametrize("failing", [0, 3])
+def test_a_stream_that_fails_lacks_its_last_chunk(probe, failing):
+    with pytest.raises(http.client.IncompleteRead):
+        probe.request("GET", f"/stream?count=9&failing={failing}")
+    wait_until(lambda: probe.metrics()["probe_streams"] == 0)
+
+
+def test_a_stream_that_fails_resets_a_client_without_chunks(probe):
+    request = b"GET /stream?count=9&failing=3 HTTP/1.0\r\n\r\n"
+    with send_raw(probe, request) as raw, pytest.raises(ConnectionResetError):
+        while raw.recv(1 << 20):
+            pass
+
+
+def test_a_stream_keeps_its_readers_pace_and_ends_when_it_leaves(probe):
+    before = probe.metrics()["probe_pieces_total"]
+    with send_raw(probe, b"GET /stream?count=1000000 HTTP/1.1\r\nHost: a\r\n\r\n") as raw:
+        assert raw.recv(100).startswith(b"HTTP/1.1 200")
+        assert probe.metrics()["probe_streams"] == 1
+    wait_until(lambda: probe.metrics()["probe_streams"] == 0)
+    assert probe.metrics()["probe_pieces_total"] - before < 1000
+
+
+def test_a_handler_learns_that_its_client_left(probe):
+    with send_raw(probe, b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n"):
+        wait_until(lambda: probe.metrics()["probe_waiting"] == 1)
+    wait_until(lambda: probe.metrics()["probe_waiting"] == 0)
+
+
+@pytest.mark.slow
+def test_stopping_cuts_off_a_handler_that_would_never_end(build, tmp_path):
+    with running_probe(build, tmp_path / "probe") as node:
+        raw = send_raw(node, b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n")
+        wait_until(lambda: node.metrics()["probe_waiting"] == 1)
+    with raw:
+        assert raw.recv(100) == b""
+
+
+def test_forwarding_keeps_path_body_and_headers(build, probe, tmp_path):
+    with running_probe(build, tmp_path / "front", {"FORWARD_TO": probe.url}) as front:
+        reply = front.request("POST", "//forward/a%2Fb/%EC%84%9C/more?q=x%26y+z", "the body")
+        assert reply.json() == {
+            "first": "a/b",
+            "second": "서",
+            "q": "x&y z",
+            "body": "the body",
+            "forwarded": True,
+        }
+        assert (reply.headers["X-First"], reply.headers["Content-Type"]) == ("a/b", "application/json")
+        assert front.request("HEAD", "/forward/a/b").status == 200
+
+
+def test_forwarding_tells_whether_the_other_node_may_have_acted(build, tmp_path):
+    port = free_port()
+    with running_probe(build, tmp_path / "front", {"FORWARD_TO": f"http://127.0.0.1:{port}"}) as front:
+        with socket.socket() as server:
+            server.bind(("127.0.0.1", port))
+            refused = front.request("POST", "/forward/a/b", "body")
+            server.listen()
+            with ThreadPoolExecutor(1) as pool:
+                pending = pool.submit(front.request, "POST", "/forward/a/b", "body")
+                with server.accept()[0] as accepted:
+                    accepted.recv(10000)
+        assert_error(refused, 503, f"no answer from http://127.0.0.1:{port}")
+        assert (refused.headers["X-Sent"], pending.result().headers["X-Sent"]) == ("no", "yes")
+
+
+def test_metrics_count_replies_in_prometheus_format(probe):
+    before = probe.metrics()
+    probe.request("GET", "/nothing")
+    counter = 'henge_http_replies_total{code="4xx"}'
+    wait_until(lambda: probe.metrics()[counter] > before[counter])
+    metrics = probe.metrics()
+    buckets = [
+        value for name, value in metrics.items() if name.startswith("henge_http_request_seconds_bucket")
+    ]
+    assert buckets == sorted(buckets) and buckets[-1] == metrics["henge_http_request_seconds_count"] > 0
+    assert probe.request("GET", "/metrics").text.count("# TYPE henge_http_replies_total counter") == 1

@@ -1,0 +1,117 @@
+"""How the S3 client meets the failures that a real server cannot be made to show on demand."""
+
+import base64
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+OK, INVALID, UNAVAILABLE, IO = 0, 1, 7, 12
+
+
+def failure(status, code):
+    return status, f"<Error><Code>{code}</Code><Message>m</Message></Error>".encode()
+
+
+def page(keys, token=None):
+    entries = "".join(f"<Contents><Key>{key}</Key><Size>1</Size></Contents>" for key in keys)
+    more = f"<IsTruncated>true</IsTruncated><NextContinuationToken>{token}</NextContinuationToken>"
+    return 200, f"<ListBucketResult>{entries}{more if token else ''}</ListBucketResult>".encode()
+
+
+class Scripted(BaseHTTPRequestHandler):
+    """Gives the server's replies in turn, and the last one for ever: (status, body[, headers])."""
+
+    def respond(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.seen.append((f"{self.command} {self.path}", self.headers, body))
+        status, reply, *headers = self.server.replies[
+            min(len(self.server.seen), len(self.server.replies)) - 1
+        ]
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(reply), "ETag": '"tag"'} | dict(*headers)).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(reply)
+
+    do_GET = do_PUT = do_POST = do_DELETE = respond
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def against(build):
+    def run(replies, *call, env=None):
+        with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
+            server.replies, server.seen = replies, []
+            threading.Thread(target=server.serve_forever, args=[0.005]).start()
+            endpoint = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}/", "RETRY_MS": "1"}
+            try:
+                return build.run("probe_store", "logs", *call, env=endpoint | (env or {})), server.seen
+            finally:
+                server.shutdown()
+
+    return run
+
+
+def test_a_put_is_repeated_with_its_whole_body_and_checksum(against):
+    keys = {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_SESSION_TOKEN": "token"}
+    replies = [failure(503, "SlowDown"), failure(400, "RequestTimeout"), (200, b"")]
+    result, seen = against(replies, "put", "a.json", env=keys)
+    assert (result.returncode, len(seen)) == (OK, 3)
+    for line, headers, body in seen:
+        assert (line, body) == ("PUT /logs/a.json", b"a.json")
+        assert base64.b64decode(headers["Content-MD5"]) == hashlib.md5(body).digest()
+        assert (
+            headers["x-amz-security-token"] == "token" and "x-amz-security-token" in headers["Authorization"]
+        )
+
+
+def test_retries_end_and_a_refusal_is_not_repeated(against):
+    result, _ = against([failure(500, "InternalError")], "get", "a")
+    assert result.returncode == UNAVAILABLE and "500 InternalError" in result.stderr
+    result, seen = against(
+        [(*failure(301, "PermanentRedirect"), {"x-amz-bucket-region": "eu-west-1"})], "get", "a"
+    )
+    assert (result.returncode, len(seen)) == (INVALID, 1) and "in the region eu-west-1" in result.stderr
+    assert "Authorization" not in seen[0][1]
+
+
+def test_a_download_that_breaks_off_starts_afresh(against, tmp_path):
+    replies = [(200, b"broken and longer", {"Content-Length": 100}), (200, b"whole")]
+    assert against(replies, "get", "a")[0].stdout == "whole"
+    against(replies, "get-file", "a", tmp_path / "out")
+    assert (tmp_path / "out").read_text() == "whole"
+    assert against(replies[:1], "get-file", "a", tmp_path / "never")[0].returncode == UNAVAILABLE
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_server_that_ignores_a_range_is_caught(against):
+    for body in (b"0123456789", b"01"):
+        assert against([(200, body)], "range", "a", 4, 2)[0].returncode == IO
+
+
+def test_a_listing_goes_on_after_an_empty_page_and_never_ends_early(against):
+    result, seen = against([page(["a"], "t+1="), page([], "t2"), page(["b/", "b/c"])], "list", "")
+    assert result.stdout == "1 0 a\0" + "1 0 b/c\0"
+    assert "continuation-token=t%2B1%3D&" in seen[1][0]
+    for damaged in [(200, b""), (200, b"<html/>"), (200, page(["a"])[1][:-5]), page(["a"], "for ever")]:
+        assert against([damaged], "list", "")[0].returncode == IO
+
+
+def test_an_upload_counts_only_once_its_completion_succeeds(against, tmp_path):
+    (tmp_path / "large").write_bytes(bytes((16 << 20) + 1))
+    begun = [(200, b"<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>")]
+    begun += [(200, b"")] * 2
+    done = (200, b"  \n<?xml version='1.0'?><CompleteMultipartUploadResult/>")
+
+    result, seen = against([*begun, failure(200, "InternalError"), done], "put-file", "a", tmp_path / "large")
+    assert (result.returncode, len(seen)) == (OK, 5)
+    result, seen = against([*begun, failure(200, "InternalError")], "put-file", "a", tmp_path / "large")
+    assert (result.returncode, seen[-1][0]) == (UNAVAILABLE, "DELETE /logs/a?uploadId=u")
+    forgotten = [failure(404, "NoSuchUpload")] * 2
+    assert (
+        against([*begun, *forgotten, *begun, done], "put-file", "a", tmp_path / "large")[0].returncode == OK
+    )
