@@ -23,6 +23,10 @@ typedef const struct TimeZone TimeZone;
 MUST_USE Status zone_find(Text name, TimeZone **out, Error *error);
 const char *zone_name(TimeZone *zone);
 int64_t zone_offset_ms(TimeZone *zone, int64_t instant);
+const char *zone_abbreviation(TimeZone *zone, int64_t instant); /* "PST", or "+03" where there is none */
+
+/* Whether, since 1970, its clocks have only ever been set from one whole hour to another. */
+bool zone_changes_on_the_hour(TimeZone *zone);
 
 /* The instant at which the zone's clocks show `local`: the earlier one if they do so twice, and as much
  * later as the gap is long if they skip it. */
