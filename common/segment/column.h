@@ -5,6 +5,7 @@
  * filters speak of keys, so callers need not know how a page is encoded. */
 #pragma once
 
+#include "common/encoding/integer/predicate.h"
 #include "common/segment/segment.h"
 #include "common/vector/mask.h"
 
@@ -39,10 +40,6 @@ void column_read(ColumnReader *reader, size_t page, Rows rows, Arena *arena, Vec
 /* Of a column that ascends: the first row of the page whose key is not below `key`, or its row count. */
 uint32_t column_seek(ColumnReader *reader, size_t page, int64_t key);
 
-typedef struct {
-    int64_t min, max; /* both included */
-} KeyRange;
-
 /* Which rows a filter wants. */
 typedef struct {
     const KeyRange *ranges; /* ascending and disjoint; for a string column, of ids above NULL_ID */
@@ -57,7 +54,7 @@ typedef struct ColumnFilter ColumnFilter;
 
 ColumnFilter *column_filter_new(Arena *arena, ColumnReader *reader, KeySet keys);
 
-/* What the page's statistics alone can tell. */
+/* What the page's statistics and the column's page index can tell, without reading the page. */
 Match column_filter_match(const ColumnFilter *filter, size_t page);
 
 /* A cheap guess at the share of the column's rows that match, so that the rarest filter can go first. */

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/base/status.h"
+#include "common/encoding/compression.h"
+#include "common/encoding/integer/block.h"
 #include "common/vector/type.h"
 
 /* The numbers are stored in segments: add at the end. */
@@ -17,16 +19,6 @@ typedef enum {
     ENCODING_COUNT,
 } Encoding;
 
-typedef enum {
-    COMPRESSION_AUTO,
-    COMPRESSION_NONE,
-    COMPRESSION_LZ4,
-    COMPRESSION_SNAPPY,
-    COMPRESSION_ZLIB,
-    COMPRESSION_ZSTD,
-    COMPRESSION_COUNT,
-} Compression;
-
 /* By default a string column has a bitmap for each value, unless its values are nearly unique. */
 typedef enum { BITMAPS_DEFAULT, BITMAPS_YES, BITMAPS_NO } BitmapChoice;
 
@@ -37,7 +29,6 @@ typedef struct {
 } ColumnOptions;
 
 const char *encoding_name(Encoding encoding);
-const char *compression_name(Compression compression);
 
 /* In any case. An unknown name is STATUS_INVALID, with the known ones in the hint. */
 MUST_USE Status encoding_parse(const char *name, Encoding *out, Error *error);
@@ -48,3 +39,6 @@ bool encoding_suits(Encoding encoding, ValueType type);
 
 /* STATUS_INVALID, with the valid choices in the hint, if the options make no sense for the type. */
 MUST_USE Status column_options_check(ColumnOptions options, ValueType type, Error *error);
+
+/* How the options apply to the blocks of a column: those of its numbers, or of its ids. */
+Layout encoding_layout(Encoding encoding, ValueType type);

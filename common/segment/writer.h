@@ -8,14 +8,16 @@
 #pragma once
 
 #include "common/base/interval.h"
+#include "common/encoding/text/string_table.h"
 #include "common/segment/options.h"
 #include "common/vector/vector.h"
 
 /* Past any of these, the writer returns STATUS_LIMIT. */
 enum {
     SEGMENT_MAX_ROWS = 1 << 30,
-    SEGMENT_MAX_STRING_BYTES = 1 << 24,
-    SEGMENT_MAX_PAGE_VALUES = 1 << 28, /* of a multi-value column, in 65,536 consecutive rows */
+    SEGMENT_MAX_STRING_BYTES = STRING_MAX_BYTES,
+    SEGMENT_MAX_VALUES = 1 << 30,      /* of a multi-value column */
+    SEGMENT_MAX_PAGE_VALUES = 1 << 26, /* of the same, in 65,536 consecutive rows */
 };
 
 typedef struct {
@@ -54,11 +56,10 @@ typedef struct {
 
 typedef struct SegmentWriter SegmentWriter;
 
-/* Creates or truncates `path`. There must be at least one row. */
+/* `path` appears, or is replaced, when the file is finished. There must be at least one row. */
 MUST_USE Status segment_writer_open(const char *path, size_t row_count, size_t column_count,
                                     SegmentWriter **out, Error *error);
 
-/* Removes the file unless it was finished. */
 void segment_writer_destroy(SegmentWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentWriter, segment_writer_destroy)
 

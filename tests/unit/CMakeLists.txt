@@ -12,3 +12,6 @@ foreach(source ${tests})
   target_link_libraries(${name} PRIVATE henge_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
 endforeach()
+
+# Henge reads and writes Roaring bitmaps itself. The library is the independent check on their format.
+target_link_libraries(test_roaring PRIVATE roaring)

@@ -1,0 +1,1 @@
+henge_folder(segment USES encoding)

@@ -1,0 +1,77 @@
+#include "common/segment/facts.h"
+
+#include "common/base/number.h"
+#include "common/encoding/real.h"
+#include "common/segment/format.h"
+
+static const char *join(Arena *arena, const char *list, const char *name) {
+    return *list ? arena_printf(arena, "%s+%s", list, name) : name;
+}
+
+static const char *encodings_used(const Column *column, Arena *arena) {
+    const char *list = "";
+    for (Layout layout = 0; layout < LAYOUT_COUNT; layout++)
+        if (column->layouts >> layout & 1)
+            list = join(arena, list, layout_name(layout));
+    for (size_t page = 0; type_is_real(column->schema.type) && page < column->page_count; page++)
+        if (column->pages[page].scale != SCALE_BITS)
+            return join(arena, list, "decimal");
+    return *list ? list : "null";
+}
+
+static const char *compressions_used(const Column *column, Arena *arena) {
+    unsigned used = 0;
+    for (size_t page = 0; page < column->page_count; page++)
+        used |= 1u << column->pages[page].compression;
+    const char *list = "";
+    for (Compression compression = 0; compression < COMPRESSION_COUNT; compression++)
+        if (used >> compression & 1)
+            list = join(arena, list, compression_name(compression));
+    return list;
+}
+
+static const char *dictionary_form(const StringTable *table, Arena *arena) {
+    const char *form = table->shares_prefixes ? "prefix" : "whole";
+    if (table->symbols)
+        return join(arena, form, "symbols");
+    return table->compression == COMPRESSION_NONE ? form
+                                                  : join(arena, form, compression_name(table->compression));
+}
+
+static Value value_of_key(const Column *column, int64_t key, Arena *arena) {
+    Value value = {column->schema.type, .as_long = key};
+    if (type_is_real(value.type))
+        value.as_double = double_from_key(key);
+    else if (value.type == TYPE_STRING)
+        string_table_get(&column->strings, &(uint32_t){(uint32_t)key}, 1, arena, &value.as_text);
+    return value;
+}
+
+ColumnFacts column_facts(const Column *column, Arena *arena) {
+    ValueType type = column->schema.type;
+    KeyStatistics keys = column->statistics;
+    ColumnFacts facts = {
+        .options = column->options,
+        .encodings = encodings_used(column, arena),
+        .compressions = compressions_used(column, arena),
+        .index = column->index_kind,
+        .dictionary_bytes = column->strings_part.bytes.size,
+        .index_bytes = column->index_part.bytes.size,
+        .total_bytes = column_size_bytes(column),
+        .raw_bytes = column->row_count * (type == TYPE_FLOAT ? 4 : 8),
+        .null_count = keys.null_count,
+        .min = keys.min <= keys.max ? value_of_key(column, keys.min, arena) : value_null(type),
+        .max = keys.min <= keys.max ? value_of_key(column, keys.max, arena) : value_null(type),
+    };
+    facts.page_bytes = facts.total_bytes - facts.dictionary_bytes - facts.index_bytes;
+    if (type == TYPE_STRING) {
+        facts.dictionary_form = dictionary_form(&column->strings, arena);
+        facts.raw_bytes = column->text_bytes;
+        facts.cardinality = column->dictionary.size - (keys.null_count == 0);
+    }
+    return facts;
+}
+
+Bytes column_bitmap(const Column *column, uint32_t id) {
+    return column->index_kind == INDEX_BITMAPS ? index_bitmap(&column->index, id) : (Bytes){0};
+}
