@@ -24,7 +24,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wno-missing-field-i
   $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes> $<$<BOOL:${HENGE_WERROR}>:-Werror>)
 add_link_options(-Wl,--as-needed)
 if(HENGE_SANITIZE)
-  add_compile_options(-fsanitize=${HENGE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-O1 -fsanitize=${HENGE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HENGE_SANITIZE})
   add_compile_definitions(HENGE_SANITIZED)
 endif()

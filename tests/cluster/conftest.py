@@ -18,13 +18,20 @@ def pytest_addoption(parser):
     parser.addoption("--require-all", action="store_true", help="fail a test whose tools are missing")
 
 
+def uses_s3(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else []
+    return "s3" in item.fixturenames or "s3" in parameters
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     unwanted = set() if config.getoption("--full") else {"slow"}
     if Build(config.getoption("--build")).sanitized:
         unwanted.add("unsanitized")
     dropped = [item for item in items if unwanted & {mark.name for mark in item.iter_markers()}]
     config.hook.pytest_deselected(items=dropped)
-    items[:] = [item for item in items if item not in dropped]
+    # SeaweedFS holds back writes for its first 15 seconds, which pass while the other tests run.
+    items[:] = sorted((item for item in items if item not in dropped), key=uses_s3)
 
 
 def fail_on(crashes):
@@ -106,10 +113,20 @@ def datasource(request):
     return re.sub(r"\W+", "_", request.node.name, flags=re.ASCII)[5:60] + f"_{next(_datasource_numbers)}"
 
 
-@pytest.fixture(scope="session")
-def s3(need, tmp_path_factory):
-    """A shared Seaweed: up(deep_storage=s3.new_location(), env=s3.variables)."""
-    need(find_weed(), "SeaweedFS (`weed` on the path, or micromamba to install it)")
-    server = Seaweed(tmp_path_factory.mktemp("seaweed")).start()
+@pytest.fixture(scope="session", autouse=True)
+def early_seaweed(request, tmp_path_factory):
+    wanted = find_weed() and any(map(uses_s3, request.session.items))
+    server = Seaweed(tmp_path_factory.mktemp("seaweed")) if wanted else None
+    if server:
+        server.spawn()
     yield server
-    server.kill()
+    if server:
+        server.kill()
+
+
+@pytest.fixture(scope="session")
+def s3(need, early_seaweed):
+    """A shared Seaweed: up(deep_storage=s3.new_location(), env=s3.variables).
+    A test may also ask for it at run time if one of its parameters is "s3"."""
+    need(early_seaweed, "SeaweedFS (`weed` on the path, or micromamba to install it)")
+    return early_seaweed.wait_until_ready()

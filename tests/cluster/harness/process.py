@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
+TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "henge"  # as in tests/tools.sh
 
 # Sanitizers, GLib's assertions, and `henge up` telling of a child that died of anything but a test's signal.
 CRASH = re.compile(

@@ -8,14 +8,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from harness.api import Api
-from harness.process import REPOSITORY, Process, free_port
+from harness.process import TOOLS, Process, free_port
 
 SERVERS = ("master", "volume", "filer", "s3")
 
 
 def find_weed():
-    """On the path, or where tests/run installs it."""
-    return shutil.which("weed", path=f"{os.environ['PATH']}:{REPOSITORY / 'build-tools/seaweedfs/bin'}")
+    return shutil.which("weed", path=f"{os.environ['PATH']}:{TOOLS / 'seaweedfs/bin'}")
 
 
 class Seaweed(Process):
@@ -50,6 +49,9 @@ class Seaweed(Process):
 
     def start(self):
         self.spawn()
+        return self.wait_until_ready()
+
+    def wait_until_ready(self):
         self.wait_for(lambda: Api(self.endpoint).request("GET", "/healthz").status == 200, "SeaweedFS", 90)
         return self
 

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Installs, outside the repository, the tools that Debian lacks, and puts them on the path.
+# Each function fails if it cannot. The tests that need a missing tool then say so.
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/henge
+PATH=$tools/venv/bin:$PATH:$tools/seaweedfs/bin
+
+install_python_tools() {
+    local wanted
+    wanted=$(dirname "${BASH_SOURCE[0]}")/requirements.txt
+    cmp -s "$wanted" "$tools/venv/requirements.txt" && return
+    /usr/bin/python3 -m venv --system-site-packages "$tools/venv" &&
+        "$tools/venv/bin/pip" install --quiet --retries 1 --requirement "$wanted" &&
+        cp "$wanted" "$tools/venv/requirements.txt"
+}
+
+# install_from_conda FOLDER PACKAGE
+install_from_conda() {
+    [[ -d $tools/$1/bin ]] && return
+    command -v micromamba >/dev/null &&
+        micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "$2"
+}
+
+install_seaweedfs() { install_from_conda seaweedfs seaweedfs=4.18; }
