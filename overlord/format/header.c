@@ -1,0 +1,89 @@
+#include "overlord/format/header.h"
+
+#include "overlord/format/json_shim.h"
+#include "overlord/format/text.h"
+
+enum { TITLE_MAX_RECORDS = 20 };
+
+typedef struct {
+    Header header;
+    Text delimiter;
+    size_t records_above;
+    size_t known_count; /* how many of the request's fields it names */
+} Candidate;
+
+static Names read_names(const Dialect *dialect, FieldCursor *cursor, Cell *fields, Arena *arena) {
+    size_t count = fields_read(dialect, cursor, fields, INPUT_MAX_COLUMNS + 1, arena);
+    Names names = {0};
+    for (size_t i = 0; i < MIN(count, INPUT_MAX_COLUMNS + 1); i++)
+        arena_append(arena, names.items, names.count, arena_string(arena, text_trim(cell_text(&fields[i]))));
+    while (names.count && !*names.items[names.count - 1])
+        names.count--;
+    return names;
+}
+
+/* The first record that is not blank is the header, unless a later one names more of the fields. */
+static void consider(Text head, Dialect dialect, const ReadRequest *request, Arena *arena, Candidate *best) {
+    g_autofree Cell *fields = g_new(Cell, INPUT_MAX_COLUMNS + 1);
+    FieldCursor cursor = {head.data, head.data + head.size};
+    for (size_t above = 0; above <= TITLE_MAX_RECORDS && cursor.at < cursor.end;) {
+        Names names = read_names(&dialect, &cursor, fields, arena);
+        if (names.count == 0)
+            continue;
+        size_t known_count = 0;
+        for (size_t i = 0; i < request->fields.count; i++)
+            known_count += names_contain(names, request->fields.items[i]);
+        bool convincing = known_count >= 2 || (known_count && names_contain(names, request->time_field));
+        if (best->header.columns.count == 0 || (convincing && known_count > best->known_count))
+            *best =
+                (Candidate){{names, (size_t)(cursor.at - head.data)}, dialect.delimiter, above, known_count};
+        if (known_count == request->fields.count)
+            return;
+        above++;
+    }
+}
+
+static Status check_names(Names names, const char *file_name, const ReadRequest *request, Error *error) {
+    if (names.count > INPUT_MAX_COLUMNS)
+        return error_set(error, STATUS_LIMIT, "%s has more columns than the limit of %d", file_name,
+                         INPUT_MAX_COLUMNS);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!utf8_is_valid(name, strlen(name)))
+            return error_set(error, STATUS_INVALID, "the header of %s is not UTF-8", file_name);
+        bool used = *name && (request->discovers || names_contain(request->fields, name));
+        if (used && names_contain((Names){names.items, i}, name))
+            return error_set(error, STATUS_INVALID, "the header of %s names the column \"%.100s\" twice",
+                             file_name, name);
+        if (names_contain(request->fields, name))
+            continue;
+        /* Druid would load such a column as all null. */
+        for (size_t f = 0; f < request->fields.count; f++) {
+            const char *field = request->fields.items[f];
+            if (g_ascii_strcasecmp(field, name) == 0 && !names_contain(names, field))
+                return error_set(error, STATUS_INVALID,
+                                 "the header of %s has \"%.100s\" where the spec has \"%.100s\"", file_name,
+                                 name, field);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status header_find(Text head, const char *file_name, const ReadRequest *request, bool may_guess,
+                   Dialect *dialect, Arena *arena, Header *out, Error *error) {
+    static const char *const delimiters[] = {",", ";", "\t", "|"};
+    Candidate best = {.header.size_bytes = head.size, .delimiter = dialect->delimiter};
+    consider(head, *dialect, request, arena, &best);
+    for (size_t i = 0; may_guess && i < G_N_ELEMENTS(delimiters); i++)
+        if (best.known_count < request->fields.count)
+            consider(head, (Dialect){text_of(delimiters[i]), dialect->quotes}, request, arena, &best);
+    if (best.records_above)
+        request->note(request->context,
+                      arena_printf(arena, "%s has a title above its header, which was skipped.", file_name));
+    if (!text_equal(best.delimiter, dialect->delimiter))
+        request->note(request->context, arena_printf(arena, "%s was read with the delimiter '%s'.", file_name,
+                                                     best.delimiter.data));
+    dialect->delimiter = best.delimiter;
+    *out = best.header;
+    return check_names(out->columns, file_name, request, error);
+}

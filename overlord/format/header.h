@@ -1,0 +1,14 @@
+/* header.h: finds the header of delimited text, below any title and with the delimiter that it really has. */
+#pragma once
+
+#include "overlord/format/fields.h"
+#include "overlord/format/format.h"
+
+typedef struct {
+    Names columns;     /* a column without a name has "" */
+    size_t size_bytes; /* of the header and all before it */
+} Header;
+
+/* If `may_guess`, it changes the delimiter to one with which a line names more of the request's fields. */
+MUST_USE Status header_find(Text head, const char *file_name, const ReadRequest *request, bool may_guess,
+                            Dialect *dialect, Arena *arena, Header *out, Error *error);

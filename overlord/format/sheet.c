@@ -1,0 +1,62 @@
+#include "overlord/format/sheet.h"
+
+static Cell *add_column(Sheet *sheet, const char *name) {
+    Cell *cells = arena_zeroed(&sheet->arena, Cell, SHEET_ROWS);
+    arena_append(&sheet->arena, sheet->columns, sheet->column_count, (RecordColumn){name, cells});
+    g_hash_table_insert(sheet->cells_by_name, (void *)name, cells);
+    return cells;
+}
+
+void sheet_init(Sheet *sheet, const ReadRequest *request, RecordSink *sink) {
+    *sheet = (Sheet){.request = request,
+                     .sink = sink,
+                     .arena.budget = request->budget,
+                     .values.budget = request->budget,
+                     .cells_by_name = g_hash_table_new(g_str_hash, g_str_equal)};
+    for (size_t i = 0; i < request->fields.count; i++)
+        add_column(sheet, request->fields.items[i]);
+}
+
+void sheet_clear(Sheet *sheet) {
+    g_clear_pointer(&sheet->cells_by_name, g_hash_table_destroy);
+    arena_clear(&sheet->values);
+    arena_clear(&sheet->arena);
+}
+
+Status sheet_column(Sheet *sheet, Text name, Cell **out, Error *error) {
+    *out = NULL;
+    if (name.size == 0 || memchr(name.data, '\0', name.size)) /* no column can have such a name */
+        return STATUS_OK;
+    *out = g_hash_table_lookup(sheet->cells_by_name, arena_string(&sheet->values, name));
+    if (*out || !sheet->request->discovers)
+        return STATUS_OK;
+    if (sheet->column_count >= INPUT_MAX_COLUMNS)
+        return error_set(error, STATUS_LIMIT, "the input has more fields than the limit of %d",
+                         INPUT_MAX_COLUMNS);
+    *out = add_column(sheet, arena_string(&sheet->arena, name));
+    return STATUS_OK;
+}
+
+static void erase_rows(Sheet *sheet, size_t start, size_t count) {
+    for (size_t c = 0; c < sheet->column_count; c++)
+        memset((Cell *)sheet->columns[c].cells + start, 0, count * sizeof(Cell));
+}
+
+Status sheet_flush(Sheet *sheet, Error *error) {
+    Records records = {sheet->row, sheet->column_count, sheet->columns, sheet->lines};
+    TRY(sheet->sink->take(sheet->sink, &records, error));
+    erase_rows(sheet, 0, sheet->row);
+    sheet->row = sheet->rejected_count = 0;
+    arena_reset(&sheet->values);
+    return STATUS_OK;
+}
+
+Status sheet_reject_row(Sheet *sheet, int64_t line, Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sheet->sink->reject(sheet->sink, line, cause);
+    erase_rows(sheet, sheet->row, 1);
+    return ++sheet->rejected_count == SHEET_ROWS ? sheet_flush(sheet, error) : STATUS_OK;
+}

@@ -1,0 +1,216 @@
+#include "overlord/rows/column_builder.h"
+
+#include "common/base/number.h"
+#include "common/segment/writer.h"
+
+ColumnBuilder column_builder_new(Budget *budget) {
+    return (ColumnBuilder){
+        .numbers = vector_builder_new(TYPE_LONG, budget),
+        .strings = {.texts.budget = budget, .slots.budget = budget, .chars.budget = budget},
+        .ids.budget = budget,
+        .offsets.budget = budget,
+        .id_map.budget = budget,
+        .scratch.budget = budget};
+}
+
+void column_builder_clear(ColumnBuilder *builder) {
+    vector_builder_clear(&builder->numbers);
+    string_set_clear(&builder->strings);
+    buffer_clear(&builder->ids);
+    buffer_clear(&builder->offsets);
+    buffer_clear(&builder->id_map);
+    arena_clear(&builder->scratch);
+    *builder = column_builder_new(builder->ids.budget);
+}
+
+void column_builder_reserve(ColumnBuilder *builder, ValueType type, size_t count) {
+    if (type == TYPE_STRING)
+        buffer_reserve(&builder->ids, count * sizeof(uint32_t));
+    else
+        buffer_reserve(&builder->numbers.values, count * sizeof(int64_t));
+}
+
+static size_t id_count(const ColumnBuilder *builder) { return builder->ids.size / sizeof(uint32_t); }
+
+/* Of a flat vector, to a wider type. */
+static Vector widened(Vector vector, size_t count, ValueType type, Arena *arena) {
+    if (vector.type == type || (type_is_real(vector.type) && type_is_real(type)))
+        return vector;
+    Vector out = vector_new(arena, type, count);
+    out.nulls = vector.nulls;
+    for (size_t row = 0; row < count; row++) {
+        if (type != TYPE_STRING) {
+            out.doubles[row] = (double)vector.longs[row];
+            continue;
+        }
+        char text[NUMBER_TEXT_BYTES];
+        size_t size = vector.type == TYPE_LONG ? long_format(vector.longs[row], text)
+                                               : double_format(vector.doubles[row], text);
+        out.texts[row] = arena_text(arena, (Text){text, size});
+    }
+    return out;
+}
+
+static void append_flat(ColumnBuilder *builder, Vector vector, size_t count) {
+    vector = widened(vector, count, builder->type, &builder->scratch);
+    if (builder->type == TYPE_STRING)
+        string_set_intern(&builder->strings, &vector, count,
+                          buffer_extend(&builder->ids, count * sizeof(uint32_t)));
+    else
+        vector_builder_append(&builder->numbers, &vector, count);
+}
+
+static Status append_coded(ColumnBuilder *builder, const Vector *vector, size_t count, Error *error) {
+    const Dictionary *source = vector->dictionary;
+    if (builder->source != source) {
+        size_t size_bytes = source->size * sizeof(uint32_t);
+        memset(buffer_reserve(&builder->id_map, size_bytes), 0, size_bytes);
+        builder->source = source;
+    }
+    uint32_t *map = (uint32_t *)builder->id_map.data;
+    uint32_t *unmet = arena_array(&builder->scratch, uint32_t, 2 * count), *interned = unmet + count;
+    size_t unmet_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        uint32_t id = vector->ids[row], known = map[id];
+        unmet[unmet_count] = id;
+        unmet_count += !known;
+        map[id] = known + !known;
+    }
+    if (unmet_count) {
+        Vector strings;
+        TRY(source->lookup(source, unmet, unmet_count, &builder->scratch, &strings, error));
+        string_set_intern(&builder->strings, &strings, unmet_count, interned);
+    }
+    for (size_t i = 0; i < unmet_count; i++)
+        map[unmet[i]] = interned[i] + 1;
+    uint32_t *ids = buffer_extend(&builder->ids, count * sizeof *ids);
+    for (size_t row = 0; row < count; row++)
+        ids[row] = map[vector->ids[row]] - 1;
+    for (size_t row = 0; vector->nulls && row < count; row++)
+        ids[row] = vector->nulls[row] ? 0 : ids[row];
+    return STATUS_OK;
+}
+
+/* Adds the values without counting them as rows. */
+static Status append_values(ColumnBuilder *builder, Vector vector, size_t count, Error *error) {
+    for (size_t start = 0; start < count; start += BATCH_ROWS) {
+        arena_reset(&builder->scratch);
+        Vector part = vector_skip(&vector, start);
+        size_t size = MIN(BATCH_ROWS, count - start);
+        if (part.shape == SHAPE_CODED && part.type == TYPE_STRING) {
+            TRY(append_coded(builder, &part, size, error));
+        } else {
+            TRY(vector_flatten(&part, size, &builder->scratch, error));
+            append_flat(builder, part, size);
+        }
+    }
+    return STATUS_OK;
+}
+
+static void append_null_values(ColumnBuilder *builder, size_t count) {
+    if (builder->type == TYPE_STRING) {
+        memset(buffer_extend(&builder->ids, count * sizeof(uint32_t)), 0, count * sizeof(uint32_t));
+        return;
+    }
+    int64_t zeros[256] = {0};
+    uint8_t nulls[G_N_ELEMENTS(zeros)];
+    memset(nulls, 1, sizeof nulls);
+    for (size_t start = 0; start < count; start += sizeof nulls)
+        vector_builder_append(&builder->numbers, &(Vector){builder->type, .longs = zeros, .nulls = nulls},
+                              MIN(sizeof nulls, count - start));
+}
+
+void column_builder_widen(ColumnBuilder *builder, ValueType type) {
+    if (builder->typed && builder->type == type)
+        return;
+    builder->type = type;
+    if (!builder->typed) {
+        builder->typed = true;
+        builder->numbers.type = type;
+        append_null_values(builder, builder->count);
+        return;
+    }
+    g_auto(VectorBuilder) narrow = builder->numbers;
+    builder->numbers = vector_builder_new(type, builder->ids.budget);
+    append_flat(builder, vector_builder_view(&narrow), narrow.count);
+}
+
+/* Adds the ends of `count` rows of one value each, the first of which is at `first`. */
+static void add_single_offsets(ColumnBuilder *builder, size_t first, size_t count) {
+    uint32_t *ends = buffer_extend(&builder->offsets, count * sizeof *ends);
+    for (size_t row = 0; row < count; row++)
+        ends[row] = (uint32_t)(first + row + 1);
+}
+
+static void count_single_rows(ColumnBuilder *builder, size_t count) {
+    if (builder->offsets.size)
+        add_single_offsets(builder, id_count(builder) - count, count);
+    builder->count += count;
+}
+
+void column_builder_append_nulls(ColumnBuilder *builder, size_t count) {
+    if (builder->typed)
+        append_null_values(builder, count);
+    count_single_rows(builder, count);
+}
+
+Status column_builder_append(ColumnBuilder *builder, const Vector *vector, size_t count, Error *error) {
+    if (vector_is_absent(vector)) {
+        column_builder_append_nulls(builder, count);
+        return STATUS_OK;
+    }
+    column_builder_widen(builder, builder->typed ? type_unify(builder->type, vector->type) : vector->type);
+    if (vector->shape != SHAPE_LIST) {
+        TRY(append_values(builder, *vector, count, error));
+        count_single_rows(builder, count);
+        return STATUS_OK;
+    }
+    if (builder->offsets.size == 0) {
+        buffer_append(&builder->offsets, &(uint32_t){0}, sizeof(uint32_t));
+        add_single_offsets(builder, 0, builder->count);
+    }
+    uint32_t first = vector->offsets[0], *ends = buffer_extend(&builder->offsets, count * sizeof *ends);
+    for (size_t row = 0; row < count; row++)
+        ends[row] = (uint32_t)id_count(builder) + vector->offsets[row + 1] - first;
+    builder->count += count;
+    return append_values(builder, vector_skip(vector->elements, first), vector->offsets[count] - first,
+                         error);
+}
+
+static Status look_up(const Dictionary *dictionary, const uint32_t *ids, size_t count, Arena *arena,
+                      Vector *out, Error *error G_GNUC_UNUSED) {
+    const Text *texts = string_set_texts(&((const ColumnBuilder *)dictionary)->strings);
+    *out = vector_new(arena, TYPE_STRING, count);
+    out->nulls = arena_alloc(arena, count);
+    for (size_t i = 0; i < count; i++) {
+        out->nulls[i] = ids[i] == 0;
+        out->texts[i] = ids[i] ? texts[ids[i] - 1] : (Text){0};
+    }
+    return STATUS_OK;
+}
+
+Vector column_builder_view(ColumnBuilder *builder) {
+    if (builder->type != TYPE_STRING)
+        return vector_builder_view(&builder->numbers);
+    builder->dictionary = (Dictionary){TYPE_STRING, (uint32_t)builder->strings.count + 1, look_up};
+    builder->elements =
+        (Vector){TYPE_STRING, SHAPE_CODED, .values = builder->ids.data, .dictionary = &builder->dictionary};
+    if (builder->offsets.size == 0)
+        return builder->elements;
+    return (Vector){TYPE_STRING, SHAPE_LIST, .values = builder->offsets.data, .elements = &builder->elements};
+}
+
+void column_builder_sort_strings(ColumnBuilder *builder) {
+    buffer_clear(&builder->strings.slots);
+    buffer_clear(&builder->id_map);
+    arena_clear(&builder->scratch);
+    if (builder->strings.count > 1)
+        strings_sort(string_set_texts(&builder->strings), builder->strings.count,
+                     (uint32_t *)builder->ids.data, id_count(builder), builder->ids.budget);
+}
+
+size_t column_builder_bytes(const ColumnBuilder *builder) {
+    return builder->numbers.values.size + builder->numbers.nulls.size + builder->ids.size +
+           builder->offsets.size + builder->strings.texts.size + builder->strings.slots.size +
+           builder->strings.char_count;
+}

@@ -1,0 +1,212 @@
+#include "overlord/rows/slice.h"
+
+/* What making a segment takes besides the columns: to sort a row, and to hash, sort and write a string. */
+enum { ROW_COST_BYTES = 32, STRING_COST_BYTES = 72 };
+
+typedef struct {
+    int64_t base;
+    uint32_t row_count, value_count, string_count;
+    uint8_t type, width;
+    bool has_nulls, has_offsets;
+} ColumnHeader;
+
+static size_t padded(size_t size_bytes) { return (size_bytes + 7) & ~(size_t)7; }
+
+static void *add_part(Buffer *out, size_t size_bytes) {
+    uint8_t *part = buffer_extend(out, padded(size_bytes));
+    memset(part + size_bytes, 0, padded(size_bytes) - size_bytes);
+    return part;
+}
+
+static uint8_t width_for(uint64_t range) {
+    return range == 0 ? 0 : range <= UINT8_MAX ? 1 : range <= UINT16_MAX ? 2 : range <= UINT32_MAX ? 4 : 8;
+}
+
+/* Both are inlined for each pair of widths. Zero bytes stand for zero. */
+static ALWAYS_INLINE void resize_as(const uint8_t *restrict from, size_t from_width, uint8_t *restrict to,
+                                    size_t to_width, size_t count, uint64_t added) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = 0;
+        memcpy(&value, from + i * from_width, from_width);
+        value += added;
+        memcpy(to + i * to_width, &value, to_width);
+    }
+}
+
+static ALWAYS_INLINE void narrow(const void *values, size_t full_width, const ColumnHeader *header,
+                                 Buffer *out) {
+    size_t count = header->value_count;
+    uint8_t *to = add_part(out, count * header->width);
+    uint64_t added = -(uint64_t)header->base;
+    switch (header->width) {
+    case 1: resize_as(values, full_width, to, 1, count, added); break;
+    case 2: resize_as(values, full_width, to, 2, count, added); break;
+    case 4: resize_as(values, full_width, to, 4, count, added); break;
+    case 8: resize_as(values, full_width, to, 8, count, added); break;
+    default: break;
+    }
+}
+
+static ALWAYS_INLINE void *widen(const ColumnHeader *header, size_t start, size_t count, size_t full_width,
+                                 Arena *arena) {
+    const uint8_t *from = (const uint8_t *)(header + 1) + start * header->width;
+    uint8_t *to = arena_alloc(arena, count * full_width);
+    uint64_t added = (uint64_t)header->base;
+    switch (header->width) {
+    case 0: resize_as(from, 0, to, full_width, count, added); break;
+    case 1: resize_as(from, 1, to, full_width, count, added); break;
+    case 2: resize_as(from, 2, to, full_width, count, added); break;
+    case 4: resize_as(from, 4, to, full_width, count, added); break;
+    default: resize_as(from, 8, to, full_width, count, added); break;
+    }
+    return to;
+}
+
+static size_t write_numbers(const Vector *vector, size_t count, Buffer *out) {
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (size_t row = 0; row < count; row++) {
+        int64_t value = (int64_t)load_u64(&vector->longs[row]);
+        low = MIN(low, value);
+        high = MAX(high, value);
+    }
+    ColumnHeader header = {.base = low,
+                           .row_count = (uint32_t)count,
+                           .value_count = (uint32_t)count,
+                           .type = (uint8_t)vector->type,
+                           .width = width_for((uint64_t)high - (uint64_t)low),
+                           .has_nulls = vector->nulls && memchr(vector->nulls, 1, count)};
+    buffer_append(out, &header, sizeof header);
+    narrow(vector->values, sizeof(int64_t), &header, out);
+    if (header.has_nulls)
+        memcpy(add_part(out, count), vector->nulls, count);
+    return count * (sizeof(int64_t) + header.has_nulls);
+}
+
+/* Renumbers `ids` from 1 in order of appearance, and returns the strings that they stand for. */
+static const Text *keep_used_strings(ColumnBuilder *column, uint32_t *ids, size_t count,
+                                     uint32_t *used_count) {
+    if (column->source != &column->dictionary) { /* the map stays zeroed from one slice to the next */
+        size_t size_bytes = (column->strings.count + 1) * sizeof(uint32_t);
+        memset(buffer_reserve(&column->id_map, size_bytes), 0, size_bytes);
+        column->source = &column->dictionary;
+    }
+    uint32_t *map = (uint32_t *)column->id_map.data,
+             *used = arena_array(&column->scratch, uint32_t, count + 1);
+    uint32_t next = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[i], known = map[id], is_new = id && !known;
+        used[next] = id;
+        next += is_new;
+        ids[i] = map[id] = is_new ? next : known;
+    }
+    Text *texts = arena_array(&column->scratch, Text, next);
+    for (size_t i = 0; i < next; i++) {
+        texts[i] = string_set_texts(&column->strings)[used[i] - 1];
+        map[used[i]] = 0;
+    }
+    *used_count = next;
+    return texts;
+}
+
+static size_t write_strings(ColumnBuilder *column, const Vector *vector, size_t count, bool whole,
+                            Buffer *out) {
+    bool lists = vector->shape == SHAPE_LIST;
+    uint32_t *ids = lists ? vector->elements->ids : vector->ids;
+    ColumnHeader header = {.row_count = (uint32_t)count,
+                           .value_count = lists ? vector->offsets[count] : (uint32_t)count,
+                           .string_count = (uint32_t)column->strings.count,
+                           .type = TYPE_STRING,
+                           .has_offsets = lists};
+    const Text *texts = whole ? string_set_texts(&column->strings)
+                              : keep_used_strings(column, ids, header.value_count, &header.string_count);
+    header.width = width_for(header.string_count);
+    buffer_append(out, &header, sizeof header);
+    narrow(ids, sizeof *ids, &header, out);
+    if (lists)
+        memcpy(add_part(out, (count + 1) * sizeof(uint32_t)), vector->offsets,
+               (count + 1) * sizeof(uint32_t));
+
+    uint32_t *ends = add_part(out, (header.string_count + 1) * sizeof *ends), char_count = 0;
+    ends[0] = 0;
+    for (size_t i = 0; i < header.string_count; i++)
+        ends[i + 1] = char_count += (uint32_t)texts[i].size;
+    char *chars = add_part(out, char_count);
+    for (size_t i = 0; i < header.string_count; chars += texts[i++].size)
+        memcpy(chars, texts[i].data, texts[i].size);
+    return (header.value_count + (lists ? 6 * count : 0)) * sizeof *ids +
+           (size_t)header.string_count * STRING_COST_BYTES + char_count;
+}
+
+size_t slice_write(ColumnBuilder *columns, size_t column_count, const uint32_t *rows, size_t row_count,
+                   Buffer *out) {
+    size_t start = out->size, cost_bytes = row_count * ROW_COST_BYTES;
+    store_u32(add_part(out, (column_count + 1) * sizeof(uint32_t)), (uint32_t)column_count);
+    for (size_t c = 0; c < column_count; c++) {
+        ColumnBuilder *column = &columns[c];
+        store_u32(out->data + start + (c + 1) * sizeof(uint32_t),
+                  column->typed ? (uint32_t)(out->size - start) : 0);
+        if (!column->typed)
+            continue;
+        arena_reset(&column->scratch);
+        Vector vector = column_builder_view(column);
+        if (rows)
+            vector = vector_take(&vector, rows, row_count, &column->scratch);
+        cost_bytes += vector.type == TYPE_STRING ? write_strings(column, &vector, row_count, !rows, out)
+                                                 : write_numbers(&vector, row_count, out);
+    }
+    return cost_bytes + (out->size - start);
+}
+
+typedef struct {
+    Dictionary dictionary;
+    const uint32_t *ends;
+    const char *chars;
+} SliceStrings;
+
+static Status look_up(const Dictionary *dictionary, const uint32_t *ids, size_t count, Arena *arena,
+                      Vector *out, Error *error G_GNUC_UNUSED) {
+    const SliceStrings *strings = (const SliceStrings *)dictionary;
+    *out = vector_new(arena, TYPE_STRING, count);
+    out->nulls = arena_alloc(arena, count);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[i], start = strings->ends[id - (id > 0)];
+        out->nulls[i] = id == 0;
+        out->texts[i] = (Text){strings->chars + start, strings->ends[id] - start};
+    }
+    return STATUS_OK;
+}
+
+static Vector read_strings(const ColumnHeader *header, const uint8_t *after_values, size_t start,
+                           size_t count, Arena *arena) {
+    const uint32_t *offsets = (const uint32_t *)after_values + start;
+    const uint8_t *at =
+        after_values + (header->has_offsets ? padded((header->row_count + 1) * sizeof *offsets) : 0);
+    SliceStrings *strings = arena_new(arena, SliceStrings);
+    *strings = (SliceStrings){{TYPE_STRING, header->string_count + 1, look_up},
+                              (const uint32_t *)at,
+                              (const char *)at + padded((header->string_count + 1) * sizeof(uint32_t))};
+    Vector coded = {TYPE_STRING, SHAPE_CODED, .dictionary = &strings->dictionary};
+    if (!header->has_offsets) {
+        coded.ids = widen(header, start, count, sizeof(uint32_t), arena);
+        return coded;
+    }
+    coded.ids = widen(header, offsets[0], offsets[count] - offsets[0], sizeof(uint32_t), arena);
+    Vector lists = {TYPE_STRING, SHAPE_LIST, .offsets = arena_array(arena, uint32_t, count + 1),
+                    .elements = arena_copy(arena, &coded, sizeof coded)};
+    for (size_t row = 0; row <= count; row++)
+        lists.offsets[row] = offsets[row] - offsets[0];
+    return lists;
+}
+
+Vector slice_read(const uint8_t *slice, size_t column, size_t start, size_t count, Arena *arena) {
+    const uint32_t *directory = (const uint32_t *)slice;
+    if (column >= directory[0] || directory[column + 1] == 0)
+        return vector_constant(arena, value_null(TYPE_STRING));
+    const ColumnHeader *header = (const ColumnHeader *)(slice + directory[column + 1]);
+    const uint8_t *after_values =
+        (const uint8_t *)(header + 1) + padded((size_t)header->value_count * header->width);
+    if (header->type == TYPE_STRING)
+        return read_strings(header, after_values, start, count, arena);
+    return (Vector){header->type, .values = widen(header, start, count, sizeof(int64_t), arena),
+                    .nulls = header->has_nulls ? (uint8_t *)after_values + start : NULL};
+}

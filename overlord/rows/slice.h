@@ -1,0 +1,22 @@
+/* slice.h: some rows as one run of bytes that needs nothing else to be read, in memory or in a scratch file.
+ *
+ *     column count, and where each column starts
+ *     for each column: a header, then as far as it has them
+ *         values    numbers or ids, as distances from the least, in 0, 1, 2, 4 or 8 bytes
+ *         nulls     a byte a row, for numbers
+ *         offsets   of lists
+ *         strings   where each of those that these rows use ends, and then their bytes
+ *
+ * A slice never outlives its process, so the layout has no version. */
+#pragma once
+
+#include "overlord/rows/column_builder.h"
+
+/* Appends `rows` of the columns to `out`, whose size is a multiple of 8. If `rows` is NULL, they are all.
+ * Returns about how much memory it takes to make a segment of them. */
+size_t slice_write(ColumnBuilder *columns, size_t column_count, const uint32_t *rows, size_t row_count,
+                   Buffer *out);
+
+/* `count` rows from `start` on. The vector points into the slice and `arena`, and is a constant null if the
+ * slice has nothing for the column. */
+Vector slice_read(const uint8_t *slice, size_t column, size_t start, size_t count, Arena *arena);

@@ -1,0 +1,20 @@
+/* string_set.h: numbers distinct strings in the order in which they first appear. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/vector/vector.h"
+
+/* Zeroed, with the three budgets set, it is ready. It owns its strings. */
+typedef struct {
+    Buffer texts; /* Text: id i is texts[i - 1], because id 0 is null */
+    Buffer slots; /* uint64_t: 32 bits of the hash above the id, or 0 */
+    Arena chars;
+    size_t count, char_count;
+} StringSet;
+
+void string_set_clear(StringSet *set);
+
+/* Writes the id of each row of a flat vector, adding those that are new. */
+void string_set_intern(StringSet *set, const Vector *strings, size_t count, uint32_t *ids);
+
+static inline Text *string_set_texts(const StringSet *set) { return (Text *)set->texts.data; }

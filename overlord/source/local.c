@@ -1,0 +1,158 @@
+#include "overlord/source/local.h"
+
+#include <dirent.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/base/file.h"
+
+/* Follows the links in as much of the path as exists. */
+static char *resolve(const char *path) {
+    char *real = realpath(path, NULL);
+    if (real)
+        return real;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *real_folder = strcmp(folder, path) == 0 ? g_strdup("/") : resolve(folder);
+    return g_canonicalize_filename(name, real_folder);
+}
+
+static Status resolve_allowed(Access access, const char *path, char **out, Error *error) {
+    if (strlen(path) >= PATH_MAX)
+        return error_set(error, STATUS_INVALID, "the path %.100s... is too long", path);
+    *out = resolve(path);
+    for (char *const *folder = access.folders; folder && *folder; folder++) {
+        g_autofree char *allowed = resolve(*folder);
+        size_t length = strcmp(allowed, "/") == 0 ? 0 : strlen(allowed);
+        if (strncmp(*out, allowed, length) == 0 && ((*out)[length] == '/' || (*out)[length] == '\0'))
+            return STATUS_OK;
+    }
+    error_format(error, STATUS_INVALID, "%.500s is not in a folder that tasks may read", path);
+    error_hint(error, "Start the overlord with --allow-local FOLDER.");
+    return STATUS_INVALID;
+}
+
+Status local_check(Access access, const char *path, Error *error) {
+    g_autofree char *real = NULL;
+    return resolve_allowed(access, path, &real, error);
+}
+
+static Status open_local(const Input *input, const char *scratch_folder G_GNUC_UNUSED, Arena *arena,
+                         InputFile **out, Error *error) {
+    Descriptor descriptor;
+    uint64_t size_bytes;
+    TRY(file_open(input->locator, &descriptor, &size_bytes, error));
+    *out = input_file_of_descriptor(arena, input->name, descriptor, size_bytes);
+    return STATUS_OK;
+}
+
+typedef struct {
+    Listing *listing;
+    GHashTable *seen;   /* real paths, so that a file is loaded once and a loop of links ends */
+    const char *filter; /* for the names of files found in folders; NULL for any */
+} Walk;
+
+static Status add_path(Walk *walk, const char *path, const char *relative_path, Error *error);
+
+static int by_name(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static Status add_entry(Walk *walk, const char *folder, const char *relative_folder, const char *name,
+                        Error *error) {
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return STATUS_OK;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (walk->filter && !g_pattern_match_simple(walk->filter, name) && !g_file_test(path, G_FILE_TEST_IS_DIR))
+        return STATUS_OK;
+    g_autofree char *relative_path = g_build_filename(relative_folder ? relative_folder : "", name, NULL);
+    return add_path(walk, path, relative_path, error);
+}
+
+static Status add_folder(Walk *walk, const char *path, const char *relative_path, Error *error) {
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, by_name);
+    if (count < 0)
+        return error_errno(error, "cannot list %s", path);
+    Status status = STATUS_OK;
+    for (int i = 0; i < count; i++) {
+        if (status == STATUS_OK)
+            status = add_entry(walk, path, relative_path, entries[i]->d_name, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static Status add_path(Walk *walk, const char *path, const char *relative_path, Error *error) {
+    g_autofree char *real = NULL;
+    TRY(resolve_allowed(walk->listing->access, path, &real, error));
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return error_errno(error, "cannot read %s", path);
+    Arena *arena = walk->listing->arena;
+    char *kept = arena_string(arena, text_of(real));
+    if (!g_hash_table_add(walk->seen, kept))
+        return STATUS_OK;
+    if (S_ISDIR(file.st_mode))
+        return add_folder(walk, path, relative_path, error);
+    if (!S_ISREG(file.st_mode))
+        return error_set(error, STATUS_INVALID, "%s is neither a regular file nor a folder", path);
+    g_autofree char *shown = g_utf8_make_valid(path, -1);
+    Input input = {.name = arena_string(arena, text_of(shown)),
+                   .size_bytes = (uint64_t)file.st_size,
+                   .open = open_local,
+                   .locator = kept};
+    return listing_add(walk->listing, input, relative_path, error);
+}
+
+Status local_list_pattern(const char *pattern, Listing *listing, Error *error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    Walk walk = {listing, seen, NULL};
+    glob_t matches;
+    if (glob(pattern, GLOB_BRACE | GLOB_NOCHECK, NULL, &matches) != 0)
+        return error_errno(error, "cannot list %s", pattern);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < matches.gl_pathc && status == STATUS_OK; i++) {
+        const char *path = matches.gl_pathv[i];
+        g_autofree char *name = g_path_get_basename(path);
+        status = add_path(&walk, path, strcmp(path, pattern) == 0 ? NULL : name, error);
+    }
+    globfree(&matches);
+    return status;
+}
+
+typedef struct {
+    const char *folder, *filter;
+    Names files;
+} Local;
+
+static Status parse_local(SpecParser *parser, const Field *source, const void **options, Error *error) {
+    Local *local = arena_new(parser->arena, Local);
+    TRY(field_optional_string(source, "baseDir", &local->folder, error));
+    TRY(field_optional_string(source, "filter", &local->filter, error));
+    TRY(spec_names(parser, source, "files", &local->files, error));
+    if (!local->folder && local->files.count == 0)
+        return field_error(source, error, STATUS_INVALID, "missing baseDir or files");
+    if (local->folder && local_check(parser->access, local->folder, error) != STATUS_OK)
+        return field_locate(source, error);
+    for (size_t i = 0; i < local->files.count; i++)
+        if (local_check(parser->access, local->files.items[i], error) != STATUS_OK)
+            return field_locate(source, error);
+    *options = local;
+    return STATUS_OK;
+}
+
+static Status list_local(const void *options, Listing *listing, Error *error) {
+    const Local *local = options;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    Walk walk = {listing, seen, local->filter};
+    for (size_t i = 0; i < local->files.count; i++)
+        TRY(add_path(&walk, local->files.items[i], NULL, error));
+    return local->folder ? add_path(&walk, local->folder, NULL, error) : STATUS_OK;
+}
+
+static const Key keys[] = {{"type"}, {"baseDir"}, {"filter"}, {"files"}, {"systemFields", KEY_REFUSED}, {0}};
+
+const SourceType local_source = {"local", keys, parse_local, list_local};

@@ -1,0 +1,258 @@
+#include "overlord/spec/columns.h"
+
+#include "overlord/format/format.h"
+
+Status column_options_parse(const Field *object, ColumnOptions *options, Error *error) {
+    const char *encoding = "auto", *compression = "auto";
+    TRY(field_optional_string(object, "encoding", &encoding, error));
+    TRY(field_optional_string(object, "compression", &compression, error));
+    if (encoding_parse(encoding, &options->encoding, error) != STATUS_OK ||
+        compression_parse(compression, &options->compression, error) != STATUS_OK)
+        return field_locate(object, error);
+    return STATUS_OK;
+}
+
+static Status add_column(SpecParser *parser, const Field *field, ColumnSpec column, DataSchema *schema,
+                         Error *error) {
+    if (!*column.name)
+        return field_error(field, error, STATUS_INVALID, "a column's name is empty");
+    if (schema->column_count == INPUT_MAX_COLUMNS)
+        return field_error(field, error, STATUS_LIMIT, "more columns than the limit of %d",
+                           INPUT_MAX_COLUMNS);
+    for (size_t c = 0; c < schema->column_count; c++)
+        if (strcmp(schema->columns[c].name, column.name) == 0)
+            return field_error(field, error, STATUS_INVALID, "there is already a column \"%.100s\"",
+                               column.name);
+    if (!column.typed_by_data && column_options_check(column.options, column.type, error) != STATUS_OK)
+        return field_locate(field, error);
+    arena_append(parser->arena, schema->columns, schema->column_count, column);
+    return STATUS_OK;
+}
+
+static Status parse_dimension_type(const Field *field, ColumnSpec *column, Error *error) {
+    static const struct {
+        const char *name;
+        ValueType type;
+    } types[] = {{"string", TYPE_STRING},
+                 {"long", TYPE_LONG},
+                 {"float", TYPE_FLOAT},
+                 {"double", TYPE_DOUBLE},
+                 {"auto", TYPE_STRING}};
+    static const char *const lacking[] = {
+        "json", "spatial", "ARRAY<STRING>", "ARRAY<LONG>", "ARRAY<DOUBLE>", "COMPLEX<json>", NULL};
+    Field type = field_child(field, field_has(field, "castToType") ? "castToType" : "type");
+    if (!field_present(&type))
+        return STATUS_OK;
+    TRY(spec_refuse_any_of(&type, "column type", lacking, error));
+    size_t index;
+    TRY(field_choose(&type, "column type", types, &index, error));
+    column->type = types[index].type;
+    column->typed_by_data = strcmp(types[index].name, "auto") == 0;
+    if (field_has(field, "castToType"))
+        column->lists = LISTS_REFUSED;
+    return STATUS_OK;
+}
+
+static Status parse_dimension(SpecParser *parser, const Field *field, ColumnSpec *column, Error *error) {
+    static const Key keys[] = {
+        {"type"},
+        {"name"},
+        {"castToType"},
+        {"createBitmapIndex"},
+        {"multiValueHandling"},
+        {"encoding"},
+        {"compression"},
+        {"maxStringLength"},
+        {"formatVersion", KEY_NO_EFFECT},
+        {"columnFormatSpec", KEY_NO_EFFECT},
+        {0},
+    };
+    static const char *const handlings[] = {
+        [LISTS_SORTED] = "SORTED_ARRAY", [LISTS_SORTED_SET] = "SORTED_SET", [LISTS_AS_THEY_ARE] = "ARRAY"};
+    *column =
+        (ColumnSpec){.name = json_string_value(field->json), .kind = COLUMN_DIMENSION, .type = TYPE_STRING};
+    if (column->name)
+        return STATUS_OK;
+    if (!json_is_object(field->json))
+        return field_mismatch(field, "a name or an object", error);
+    TRY(keys_check(parser, field, keys, error));
+    TRY(field_required_string(field, "name", &column->name, error));
+    Field handling = field_child(field, "multiValueHandling");
+    size_t index = LISTS_SORTED;
+    if (field_present(&handling))
+        TRY(field_choose(&handling, "multiValueHandling", handlings, &index, error));
+    column->lists = (ListHandling)index;
+    TRY(parse_dimension_type(field, column, error));
+    TRY(field_optional_long(field, "maxStringLength", 1, INT32_MAX, &column->max_chars, error));
+    bool bitmaps = true;
+    TRY(field_optional_bool(field, "createBitmapIndex", &bitmaps, error));
+    if (field_has(field, "createBitmapIndex"))
+        column->options.bitmaps = bitmaps ? BITMAPS_YES : BITMAPS_NO;
+    return column_options_parse(field, &column->options, error);
+}
+
+const Key dimensions_keys[] = {
+    {"dimensions"},
+    {"dimensionExclusions"},
+    {"useSchemaDiscovery"},
+    {"includeAllDimensions"},
+    {"forceSegmentSortByTime"},
+    {"spatialDimensions", KEY_REFUSED},
+    {0},
+};
+
+/* The time may be listed among the dimensions, to give its place in the order of rows. */
+static Status place_time(const Field *item, const ColumnSpec *column, bool time_first, DataSchema *schema,
+                         Error *error) {
+    if (column->type != TYPE_LONG && json_is_object(item->json))
+        return field_error(item, error, STATUS_INVALID, "the type of %s must be long", TIME_COLUMN);
+    if (time_first && item->index > 0) {
+        field_format_error(item, error, STATUS_INVALID, "%s is not the first dimension", TIME_COLUMN);
+        return error_hint(error, "Set forceSegmentSortByTime to false to sort by other columns first.");
+    }
+    schema->time_sort_rank = schema->column_count - 1;
+    schema->columns[0].options = column->options;
+    return column_options_check(column->options, TYPE_LONG, error) == STATUS_OK ? STATUS_OK
+                                                                                : field_locate(item, error);
+}
+
+Status dimensions_parse(SpecParser *parser, const Field *field, DataSchema *schema, Error *error) {
+    TRY(keys_check(parser, field, dimensions_keys, error));
+    bool time_first = true, includes_all = false, discovers_types = false;
+    TRY(field_optional_bool(field, "forceSegmentSortByTime", &time_first, error));
+    TRY(field_optional_bool(field, "includeAllDimensions", &includes_all, error));
+    TRY(field_optional_bool(field, "useSchemaDiscovery", &discovers_types, error));
+    Names exclusions;
+    TRY(spec_names(parser, field, "dimensionExclusions", &exclusions, error));
+    for (size_t i = 0; i < exclusions.count; i++)
+        arena_append(parser->arena, schema->exclusions.items, schema->exclusions.count, exclusions.items[i]);
+
+    Field list;
+    size_t count;
+    TRY(field_optional_array(field, "dimensions", &list, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        Field item = field_item(&list, i);
+        ColumnSpec column;
+        TRY(parse_dimension(parser, &item, &column, error));
+        column.field = column.name;
+        if (strcmp(column.name, TIME_COLUMN) == 0)
+            TRY(place_time(&item, &column, time_first, schema, error));
+        else if (names_contain(exclusions, column.name))
+            return field_error(&item, error, STATUS_INVALID, "\"%.100s\" is in dimensionExclusions too",
+                               column.name);
+        else
+            TRY(add_column(parser, &item, column, schema, error));
+    }
+    schema->discovery = discovers_types              ? DISCOVER_TYPES
+                        : includes_all || count == 0 ? DISCOVER_STRINGS
+                                                     : DISCOVER_NOTHING;
+    return STATUS_OK;
+}
+
+/* A row's own value of each of these is the aggregate of that one row, so rollup combines values. */
+static const struct {
+    const char *name;
+    ValueType type;
+    const char *aggregate;
+    const char *time_aggregate; /* for those that pick by time */
+} metric_types[] = {
+    {"count", TYPE_LONG, "sum"},
+    {"longSum", TYPE_LONG, "sum"},
+    {"longMin", TYPE_LONG, "min"},
+    {"longMax", TYPE_LONG, "max"},
+    {"longAny", TYPE_LONG, "any"},
+    {"longFirst", TYPE_LONG, "earliest", "min"},
+    {"longLast", TYPE_LONG, "latest", "max"},
+    {"floatSum", TYPE_FLOAT, "sum"},
+    {"floatMin", TYPE_FLOAT, "min"},
+    {"floatMax", TYPE_FLOAT, "max"},
+    {"floatAny", TYPE_FLOAT, "any"},
+    {"floatFirst", TYPE_FLOAT, "earliest", "min"},
+    {"floatLast", TYPE_FLOAT, "latest", "max"},
+    {"doubleSum", TYPE_DOUBLE, "sum"},
+    {"doubleMin", TYPE_DOUBLE, "min"},
+    {"doubleMax", TYPE_DOUBLE, "max"},
+    {"doubleAny", TYPE_DOUBLE, "any"},
+    {"doubleFirst", TYPE_DOUBLE, "earliest", "min"},
+    {"doubleLast", TYPE_DOUBLE, "latest", "max"},
+    {"stringAny", TYPE_STRING, "any"},
+    {"stringFirst", TYPE_STRING, "earliest", "min"},
+    {"stringLast", TYPE_STRING, "latest", "max"},
+};
+
+static Status parse_metric(SpecParser *parser, const Field *field, DataSchema *schema, Error *error) {
+    static const Key keys[] = {
+        {"type"},
+        {"name"},
+        {"fieldName"},
+        {"expression", KEY_REFUSED},
+        {"timeColumn"},
+        {"encoding"},
+        {"compression"},
+        {"maxStringBytes", KEY_NO_EFFECT},
+        {"aggregateMultipleValues", KEY_NO_EFFECT},
+        {0},
+    };
+    static const char *const lacking[] = {"hyperUnique",
+                                          "cardinality",
+                                          "thetaSketch",
+                                          "HLLSketchBuild",
+                                          "HLLSketchMerge",
+                                          "KllDoublesSketch",
+                                          "KllFloatsSketch",
+                                          "quantilesDoublesSketch",
+                                          "arrayOfDoublesSketch",
+                                          "approxHistogram",
+                                          "fixedBucketsHistogram",
+                                          "momentSketch",
+                                          "tDigestSketch",
+                                          "variance",
+                                          "doubleMean",
+                                          "javascript",
+                                          "expression",
+                                          "bloom",
+                                          NULL};
+    TRY(field_as_object(field, error));
+    Field type = field_child(field, "type");
+    TRY(spec_refuse_any_of(&type, "metric", lacking, error));
+    size_t index;
+    TRY(field_choose(&type, "metric", metric_types, &index, error));
+    TRY(keys_check(parser, field, keys, error));
+    ColumnSpec column = {.kind = COLUMN_METRIC,
+                         .type = metric_types[index].type,
+                         .lists = LISTS_REFUSED,
+                         .aggregate = metric_types[index].aggregate};
+    TRY(field_required_string(field, "name", &column.name, error));
+    Field input = field_child(field, "fieldName");
+    if (strcmp(metric_types[index].name, "count") == 0)
+        spec_ignore(parser, &input);
+    else
+        TRY(field_as_string(&input, &column.field, error));
+    TRY(column_options_parse(field, &column.options, error));
+    TRY(add_column(parser, field, column, schema, error));
+    if (!metric_types[index].time_aggregate)
+        return STATUS_OK;
+
+    /* Reindexing finds the time that an earlier load stored; otherwise it is the row's own. */
+    ColumnSpec time = {.name = arena_printf(parser->arena, PICK_TIME_PREFIX "%s", column.name),
+                       .kind = COLUMN_PICK_TIME,
+                       .field = arena_printf(parser->arena, PICK_TIME_PREFIX "%s", column.field),
+                       .type = TYPE_LONG,
+                       .aggregate = metric_types[index].time_aggregate};
+    const char *time_column = TIME_COLUMN;
+    TRY(field_optional_string(field, "timeColumn", &time_column, error));
+    if (strcmp(time_column, TIME_COLUMN) != 0)
+        time.field = time_column;
+    return add_column(parser, field, time, schema, error);
+}
+
+Status metrics_parse(SpecParser *parser, const Field *field, DataSchema *schema, Error *error) {
+    size_t count = 0;
+    if (field_present(field))
+        TRY(field_as_array(field, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        Field item = field_item(field, i);
+        TRY(parse_metric(parser, &item, schema, error));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,62 @@
+/* data_schema.h: a spec's dataSchema: which columns a load stores, and how it gets them from its input. */
+#pragma once
+
+#include "common/base/period.h"
+#include "common/segment/options.h"
+#include "overlord/spec/keys.h"
+
+typedef struct {
+    const char *column;
+    enum { TIME_AUTO, TIME_ISO, TIME_POSIX, TIME_MILLIS, TIME_MICRO, TIME_NANO, TIME_PATTERN } format;
+    const char *format_name;
+    bool has_missing_value;
+    int64_t missing_value;
+} TimestampSpec;
+
+typedef enum {
+    COLUMN_TIME,
+    COLUMN_DIMENSION,
+    COLUMN_METRIC,
+    COLUMN_PICK_TIME, /* follows a first or last metric: the time of the row that its value came from */
+} ColumnKind;
+
+typedef enum { LISTS_SORTED, LISTS_SORTED_SET, LISTS_AS_THEY_ARE, LISTS_REFUSED } ListHandling;
+
+typedef struct {
+    const char *name;
+    ColumnKind kind;
+    const char *field; /* of the input; NULL for a count */
+    ValueType type;
+    bool typed_by_data; /* Druid's "auto": `type` is only for a column of nulls */
+    ColumnOptions options;
+    ListHandling lists;
+    int64_t max_chars;     /* 0 for no limit */
+    const char *aggregate; /* of common/expr, which combines a metric's values in rollup */
+} ColumnSpec;
+
+typedef struct {
+    const char *datasource;
+    TimestampSpec timestamp;
+
+    /* The time, the dimensions and the metrics, in that order. */
+    ColumnSpec *columns;
+    size_t column_count;
+    size_t time_sort_rank; /* how many dimensions come before the time in the order of rows */
+    enum { DISCOVER_NOTHING, DISCOVER_STRINGS, DISCOVER_TYPES } discovery;
+    Names exclusions; /* from discovery: those of the spec, and the fields that have another use */
+
+    Granularity segment_granularity, query_granularity;
+    bool rollup;
+    bool has_intervals;
+    Intervals intervals;
+} DataSchema;
+
+/* `holder` has the timestampSpec and the dimensionsSpec: the dataSchema itself, or an old parser's parseSpec.
+ */
+MUST_USE Status data_schema_parse(SpecParser *parser, const Field *schema, const Field *holder,
+                                  DataSchema *out, Error *error);
+
+/* Of a datasource or a task. Either may end up in a path, a key or a URL. */
+MUST_USE Status name_check(const Field *field, const char *what, const char **out, Error *error);
+
+extern const Key data_schema_keys[];

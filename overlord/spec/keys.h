@@ -1,0 +1,60 @@
+/* keys.h: the tables that say which keys each object of a task spec may have.
+ *
+ * Druid ignores a key that it does not know, so a typing mistake changes a load in silence. Here every key
+ * is used, reported as having no effect, or refused. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/dialect/field.h"
+
+typedef enum {
+    KEY_USED,
+    KEY_NO_EFFECT, /* tunes something that Henge does not have or need */
+    KEY_REFUSED,   /* a feature that Henge lacks: accepted only while it is false or empty */
+} KeyUse;
+
+/* A table ends with a row that has no name. */
+typedef struct Key {
+    const char *name;
+    KeyUse use;
+    const struct Key *children; /* of its object, so that a misplaced key can be told where it belongs */
+} Key;
+
+/* What the operator lets a task read. Both lists end with NULL. */
+typedef struct {
+    char *const *folders;
+    char *const *hosts;
+    const char *deep_storage;
+} Access;
+
+typedef struct {
+    const char **items;
+    size_t count;
+} Names;
+
+bool names_contain(Names names, const char *name);
+
+/* What the parsers of a spec's parts share. What they return lives in `arena` or in the document. */
+typedef struct {
+    Arena *arena;
+    Access access;
+    const Key *root_keys;
+    Names ignored; /* the paths of the keys that have no effect */
+} SpecParser;
+
+/* `object` must be an object, or absent, with no key but those of the table. */
+MUST_USE Status keys_check(SpecParser *parser, const Field *object, const Key *keys, Error *error);
+
+/* Lists `field`, if it is present, as having no effect. */
+void spec_ignore(SpecParser *parser, const Field *field);
+
+/* Fails as STATUS_UNSUPPORTED if `field` is one of the NULL-terminated `names`, which Druid has. */
+MUST_USE Status spec_refuse_any_of(const Field *field, const char *what, const char *const *names,
+                                   Error *error);
+
+/* An optional list of strings. */
+MUST_USE Status spec_names(SpecParser *parser, const Field *object, const char *key, Names *out,
+                           Error *error);
+
+/* An optional string, or Druid's {"type": "default", "password": ...}. No error shows its value. */
+MUST_USE Status spec_secret(const Field *object, const char *key, const char **out, Error *error);

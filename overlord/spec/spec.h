@@ -1,0 +1,25 @@
+/* spec.h: a whole task spec, checked and ready to run. */
+#pragma once
+
+#include "overlord/format/format.h"
+#include "overlord/source/source.h"
+#include "overlord/spec/tuning.h"
+
+typedef struct {
+    const char *type;
+    const char *id; /* NULL if the spec gives none */
+    bool single_threaded;
+    DataSchema schema;
+    InputSource source;
+    InputFormat format; /* without a type if the source needs none */
+    bool appends;
+    bool drops_existing;
+    Tuning tuning;
+    Names ignored; /* the paths of the keys that have no effect */
+} TaskSpec;
+
+/* The spec lives in `arena` and points into `document`. */
+MUST_USE Status spec_parse(json_t *document, Access access, Arena *arena, TaskSpec *out, Error *error);
+
+/* A copy in which every secret is replaced. */
+json_t *spec_redact(json_t *document);
