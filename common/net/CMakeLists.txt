@@ -1,0 +1,1 @@
+henge_folder(net USES base PACKAGES libzmq libsodium)

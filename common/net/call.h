@@ -1,0 +1,55 @@
+/* call.h: the calling side of a request whose answer is a stream of frames.
+ *
+ * The caller's own thread sends and receives, on a connection that it borrows from a pool for the length of
+ * the call. Whatever goes wrong between the two nodes is STATUS_REPLICA_LOST. */
+#pragma once
+
+#include "common/base/bytes.h"
+#include "common/base/status.h"
+
+/* One for each process. Thread-safe. */
+typedef struct Dialer Dialer;
+
+/* `cluster_key` may be NULL, for plain connections. */
+MUST_USE Status dialer_new(const char *cluster_key, Dialer **out, Error *error);
+
+/* After all its remotes. */
+void dialer_destroy(Dialer *dialer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialer, dialer_destroy)
+
+/* One run of another node, and the idle connections to it. Thread-safe, and counted. */
+typedef struct Remote Remote;
+
+/* `endpoint` is tcp://HOST:PORT, and `name` is for messages. */
+Remote *remote_new(Dialer *dialer, const char *endpoint, uint64_t epoch, const char *name);
+Remote *remote_ref(Remote *remote);
+void remote_unref(Remote *remote);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Remote, remote_unref)
+
+const char *remote_name(const Remote *remote);
+
+/* Fails the calls that are under way, when each next looks, and closes the idle connections. */
+void remote_hang_up(Remote *remote);
+
+/* Used by one thread at a time. */
+typedef struct Call Call;
+
+/* Does not wait for a connection. */
+MUST_USE Status call_start(Remote *remote, Bytes request, Call **out, Error *error);
+
+/* Cancels the call unless it has ended. */
+void call_destroy(Call *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_destroy)
+
+/* The next frame if one has arrived, valid until the next poll, and otherwise an empty one. Fails with the
+ * error of the other side's handler, if that is how the call ends. */
+MUST_USE Status call_poll(Call *call, Bytes *frame, Error *error);
+
+/* Whether the last frame has been taken. */
+bool call_ended(const Call *call);
+
+/* Sends a further message to the handler. Only after the first frame has arrived. */
+MUST_USE Status call_send_note(Call *call, Bytes note, Error *error);
+
+/* Blocks until polling one of the calls may yield something, or `descriptor` is readable (-1 for none). */
+void calls_wait(Call *const *calls, size_t count, int descriptor, int timeout_ms);
