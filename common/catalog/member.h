@@ -22,6 +22,8 @@ typedef struct {
     uint64_t pinned_seq;     /* broker: the oldest snapshot that a query may still read */
 } Presence;
 
+uint64_t epoch_new(void);
+
 typedef enum {
     EVENT_MISSED,    /* connected, or connected again: anything may have changed */
     EVENT_LEASE,     /* member_lease has changed */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/interval.h"
+#include "common/base/pack.h"
 #include "common/vector/type.h"
 
 /* Names a file for good: no other content ever has the same key. Sent as these 16 bytes. */
@@ -37,7 +38,16 @@ typedef struct {
     /* Druid's labels, which publishing assigns. */
     int64_t version_ms;
     uint32_t partition;
+
+    bool collected; /* its file had been deleted when its commit was read */
 } Shard;
 
 /* Druid's id: DATASOURCE_START_END_VERSION, and _PARTITION unless that is 0. */
 char *shard_id(Arena *arena, const char *datasource, const Shard *shard);
+
+void pack_shard_key(Buffer *out, ShardKey key);
+ShardKey record_shard_key(Record *record);
+
+/* Two fields. The interval must not be empty. */
+void pack_interval(Buffer *out, Interval interval);
+Interval record_interval(Record *record);

@@ -1,0 +1,36 @@
+#include "common/catalog/catalog.h"
+
+#include "common/catalog/redis.h"
+
+static const struct {
+    const char *name, *value;
+} durable_settings[] = {
+    {"appendonly", "yes"},
+    {"appendfsync", "always"},
+    {"no-appendfsync-on-rewrite", "no"},
+    {"maxmemory-policy", "noeviction"},
+};
+
+Status catalog_check_durability(Catalog *catalog, Error *error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(durable_settings); i++) {
+        const char *name = durable_settings[i].name, *wanted = durable_settings[i].value;
+        g_autoptr(redisReply) reply = NULL;
+        TRY(redis_command(catalog, &reply, error, "CONFIG GET %s", name));
+        const char *value = reply_string(reply_at(reply, 1));
+        if (!g_str_equal(value, wanted)) {
+            error_format(error, STATUS_INVALID, "Redis has `%s %s`, so it could lose acknowledged commits",
+                         name, value);
+            return error_hint(error, "Set `%s %s` in its configuration.", name, wanted);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status catalog_check(Catalog *catalog, Error *error) { return redis_try(catalog, NULL, error, "check"); }
+
+Status catalog_leader_url(Catalog *catalog, const char *role, Arena *arena, const char **out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_run(catalog, &reply, error, "leader_url %s", role));
+    *out = reply_copy(arena, reply);
+    return STATUS_OK;
+}

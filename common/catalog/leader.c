@@ -1,0 +1,114 @@
+#include "common/catalog/leader.h"
+
+#include "common/catalog/redis.h"
+
+Status catalog_identity(Catalog *catalog, Arena *arena, CatalogIdentity *out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_try(catalog, &reply, error, "identity"));
+    *out = (CatalogIdentity){
+        .cluster_id = reply_copy(arena, reply_at(reply, 0)),
+        .seq = reply_number(reply_at(reply, 1)),
+        .ever_checked = reply_at(reply, 2)->type != REDIS_REPLY_NIL,
+        .run = reply_copy(arena, reply_at(reply, 3)),
+    };
+    return STATUS_OK;
+}
+
+Status leader_found_cluster(Leader leader, const char *cluster_id, Error *error) {
+    return redis_try(leader.catalog, NULL, error, "found" U64 " %s", leader.lease.token, cluster_id);
+}
+
+Status leader_judge(Leader leader, const char *run, const char *objection, Error *error) {
+    return redis_try(leader.catalog, NULL, error, "judge" U64 " %s %s", leader.lease.token, run,
+                     objection ? objection : "");
+}
+
+Status leader_turn_live(Leader leader, uint64_t ticket, const Effects *effects, Error *error) {
+    g_auto(Buffer) encoded = {0};
+    effects_encode(effects, &encoded);
+    return redis_try(leader.catalog, NULL, error, "turn_live" U64 U64 " %b", leader.lease.token, ticket,
+                     BINARY(encoded));
+}
+
+Status leader_reject(Leader leader, uint64_t ticket, uint32_t attempt, const char *failure, Error *error) {
+    return redis_try(leader.catalog, NULL, error, "reject" U64 U64 " %u %s", leader.lease.token, ticket,
+                     attempt, failure);
+}
+
+Status leader_attempt_is_open(Leader leader, uint64_t ticket, uint32_t attempt, bool *out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_try(leader.catalog, &reply, error, "attempt_is_open" U64 " %u", ticket, attempt));
+    *out = reply_number(reply);
+    return STATUS_OK;
+}
+
+static Text reply_text(Arena *arena, const redisReply *reply) {
+    return arena_text(arena, text_of_bytes(reply_bytes(reply)));
+}
+
+Status leader_next_unsettled(Leader leader, Arena *arena, uint64_t *ticket, Manifest *out, Error *error) {
+    g_autoptr(redisReply) record = NULL;
+    TRY(redis_try(leader.catalog, &record, error, "next_unsettled" U64, leader.lease.token));
+    *ticket = reply_number(reply_at(record, COMMIT_TICKET));
+    *out = (Manifest){
+        .live_seq = reply_number(reply_at(record, COMMIT_LIVE)),
+        .live_ms = reply_number(reply_at(record, COMMIT_LIVE_MS)),
+        .body = bytes_of_text(reply_text(arena, reply_at(record, COMMIT_BODY))),
+        .labels = reply_text(arena, reply_at(record, COMMIT_LABELS)),
+    };
+    return STATUS_OK;
+}
+
+Status leader_settle(Leader leader, uint64_t ticket, Error *error) {
+    return redis_try(leader.catalog, NULL, error, "settle" U64 U64, leader.lease.token, ticket);
+}
+
+Status leader_collect(Leader leader, const Collected *shards, size_t count, Error *error) {
+    g_autoptr(GString) indexes = g_string_new(""), paths = g_string_new("");
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(indexes, U64 " %zu", shards[i].key.ticket, shards[i].index);
+        g_string_append_printf(paths, " %s", shard_path(shards[i].key).text);
+    }
+    return redis_try(leader.catalog, NULL, error, "collect" U64 " %s %s", leader.lease.token, indexes->str,
+                     paths->str);
+}
+
+Status leader_list_doomed(Leader leader, Arena *arena, const char ***out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_try(leader.catalog, &reply, error, "list_doomed" U64, leader.lease.token));
+    *out = arena_zeroed(arena, const char *, reply->elements + 1);
+    for (size_t i = 0; i < reply->elements; i++)
+        (*out)[i] = reply_copy(arena, reply->element[i]);
+    return STATUS_OK;
+}
+
+Status leader_deleted(Leader leader, const char **paths, Error *error) {
+    g_autofree char *list = g_strjoinv(" ", (char **)paths);
+    return redis_try(leader.catalog, NULL, error, "deleted" U64 " %s", leader.lease.token, list);
+}
+
+Status leader_list_dead_attempts(Leader leader, Arena *arena, DeadAttempt **out, size_t *count,
+                                 Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_try(leader.catalog, &reply, error, "list_garbage" U64, leader.lease.token));
+    *count = reply->elements;
+    *out = arena_array(arena, DeadAttempt, *count);
+    for (size_t i = 0; i < *count; i++) {
+        char *rest;
+        (*out)[i].ticket = g_ascii_strtoull(reply_string(reply->element[i]), &rest, 10);
+        (*out)[i].attempt = g_ascii_strtoull(rest, NULL, 10);
+    }
+    return STATUS_OK;
+}
+
+Status leader_swept(Leader leader, DeadAttempt attempt, int64_t again_ms, Error *error) {
+    g_autofree char *name = g_strdup_printf("%" G_GUINT64_FORMAT " %u", attempt.ticket, attempt.attempt);
+    return redis_try(leader.catalog, NULL, error, "swept" U64 " %s" I64, leader.lease.token, name, again_ms);
+}
+
+Status leader_prune(Leader leader, const uint64_t *tickets, size_t count, Error *error) {
+    g_autoptr(GString) list = g_string_new("");
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(list, U64, tickets[i]);
+    return redis_try(leader.catalog, NULL, error, "prune" U64 " %s", leader.lease.token, list->str);
+}

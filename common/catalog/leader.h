@@ -1,0 +1,72 @@
+/* leader.h: what only the leading coordinator may do to the catalog.
+ *
+ * Each call is tried once and is safe to repeat. One that finds its work done, or overtaken by a shutdown,
+ * succeeds without effect. */
+#pragma once
+
+#include "common/catalog/commit.h"
+#include "common/catalog/manifest.h"
+
+typedef struct {
+    Catalog *catalog;
+    Lease lease;
+} Leader;
+
+typedef struct {
+    const char *cluster_id; /* empty in a new Redis */
+    uint64_t seq;
+    bool ever_checked;
+    const char *run; /* names this run of Redis */
+} CatalogIdentity;
+
+MUST_USE Status catalog_identity(Catalog *catalog, Arena *arena, CatalogIdentity *out, Error *error);
+
+/* Gives a new Redis its cluster id. */
+MUST_USE Status leader_found_cluster(Leader leader, const char *cluster_id, Error *error);
+
+/* Lets this run of Redis be used or, with an `objection`, halts it: every use then fails with that text. */
+MUST_USE Status leader_judge(Leader leader, const char *run, const char *objection, Error *error);
+
+MUST_USE Status leader_turn_live(Leader leader, uint64_t ticket, const Effects *effects, Error *error);
+
+/* Fails the task if that is still its attempt and its commit is not live. */
+MUST_USE Status leader_reject(Leader leader, uint64_t ticket, uint32_t attempt, const char *failure,
+                              Error *error);
+
+/* Whether that is the current attempt of a task that has not ended. */
+MUST_USE Status leader_attempt_is_open(Leader leader, uint64_t ticket, uint32_t attempt, bool *out,
+                                       Error *error);
+
+/* The earliest live commit whose task has not succeeded yet, without a cluster id; *ticket is 0 if none. */
+MUST_USE Status leader_next_unsettled(Leader leader, Arena *arena, uint64_t *ticket, Manifest *out,
+                                      Error *error);
+
+/* Once its manifest is durable: ends the task as SUCCESS. */
+MUST_USE Status leader_settle(Leader leader, uint64_t ticket, Error *error);
+
+typedef struct {
+    ShardKey key;
+    size_t index; /* in its commit */
+} Collected;
+
+/* Gives hidden shards up for good, and dooms their files. */
+MUST_USE Status leader_collect(Leader leader, const Collected *shards, size_t count, Error *error);
+
+/* Some of the doomed files' keys in deep storage, ended by NULL. */
+MUST_USE Status leader_list_doomed(Leader leader, Arena *arena, const char ***out, Error *error);
+MUST_USE Status leader_deleted(Leader leader, const char **paths, Error *error);
+
+typedef struct {
+    uint64_t ticket;
+    uint32_t attempt;
+} DeadAttempt;
+
+/* Some of the attempts that came to nothing and whose files are due to be swept. */
+MUST_USE Status leader_list_dead_attempts(Leader leader, Arena *arena, DeadAttempt **out, size_t *count,
+                                          Error *error);
+
+/* After the first sweep it is due once more, `again_ms` later. */
+MUST_USE Status leader_swept(Leader leader, DeadAttempt attempt, int64_t again_ms, Error *error);
+
+/* Deletes the records of commits that timeline_take_spent has named. */
+MUST_USE Status leader_prune(Leader leader, const uint64_t *tickets, size_t count, Error *error);

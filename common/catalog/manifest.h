@@ -1,0 +1,32 @@
+/* manifest.h: the record in deep storage of one live commit, from which a lost Redis can be rebuilt.
+ *
+ *   offset  size  field
+ *   0       8     "HENGEMAN"
+ *   8       8     XXH3 of the rest, little-endian
+ *   16            msgpack: [format, cluster id, live seq, live time, the commit's body, its labels]
+ *
+ * Its key is manifests/SEQ, with 20 digits so that a listing is in the order of history. It never changes. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/status.h"
+
+#define MANIFEST_PREFIX "manifests/"
+
+typedef struct {
+    Text cluster_id;
+    uint64_t live_seq;
+    int64_t live_ms;
+    Bytes body; /* as in commit.h */
+    Text labels;
+} Manifest;
+
+typedef struct {
+    char text[40];
+} ManifestPath;
+
+ManifestPath manifest_path(uint64_t live_seq);
+void manifest_encode(const Manifest *manifest, Buffer *out);
+
+/* `out` points into `file`. STATUS_CORRUPT if it is damaged or of a newer format. */
+MUST_USE Status manifest_decode(Bytes file, Manifest *out, Error *error);

@@ -1,0 +1,151 @@
+-- commits.lua: a commit from pending to live to pruned, and how followers learn of it.
+--
+-- henge:changes holds each commit once, at the sequence number of its last change. So one operation both
+-- loads a follower and keeps it up to date, and there is no log to trim.
+
+-- So that no page keeps Redis from its other clients for long.
+local PAGE_COMMITS, PAGE_BYTES = 1000, 4000000
+
+local function commit_record(ticket)
+    local record = call('HMGET', commit_key(ticket), 'published', 'live', 'live_ms', 'collected', 'body', 'labels')
+    table.insert(record, 1, ticket)
+    return record
+end
+
+-- Returns "VERSION FIRST_PARTITION " for each "START/END COUNT" in `chunks`. A task's own version is unique,
+-- and is the chunk's current one at most once, so no id is given twice.
+local function assign_labels(task, replaces, chunks)
+    local key, labels = 'henge:chunks:' .. task.datasource, {}
+    for chunk, count in string.gmatch(chunks, '(%S+) (%d+)') do
+        local current, next_partition = string.match(call('HGET', key, chunk) or '', '(%d+) (%d+)')
+        local version, first = task.created, 0
+        if current and not replaces then
+            version, first = current, tonumber(next_partition)
+        end
+        if not current or tonumber(version) >= tonumber(current) then
+            call('HSET', key, chunk, version .. ' ' .. digits(first + count))
+        end
+        labels[#labels + 1] = version .. ' ' .. digits(first) .. ' '
+    end
+    return table.concat(labels)
+end
+
+function operations.publish(id, ticket, attempt, replaces, chunks, body, report)
+    require_checked()
+    local task = find_task(id)
+    if task.published == attempt then
+        return 1
+    end
+    require_running(task, ticket, attempt)
+    local labels, seq = assign_labels(task, replaces == '1', chunks), advance()
+    call('HSET', commit_key(ticket), 'published', seq, 'body', body, 'labels', labels)
+    call('SADD', 'henge:pending', ticket)
+    call('ZADD', 'henge:changes', seq, ticket)
+    save_report(id, report)
+    update_task(id, 'state', 'PUBLISHED', 'published', attempt)
+    return 1
+end
+
+function operations.turn_live(token, ticket, effects)
+    require_coordinator(token)
+    if call('SREM', 'henge:pending', ticket) == 1 then
+        local seq = advance()
+        call('HSET', commit_key(ticket), 'live', seq, 'live_ms', digits(now_ms()))
+        call('ZADD', 'henge:changes', seq, ticket)
+        call('ZADD', 'henge:unsettled', seq, ticket)
+        call('SET', 'henge:effects:' .. find_open_task(ticket).id, effects)
+    end
+    return 1
+end
+
+-- The earliest live commit that has no manifest yet.
+function operations.next_unsettled(token)
+    require_coordinator(token)
+    local ticket = call('ZRANGE', 'henge:unsettled', 0, 0)[1]
+    return ticket and commit_record(ticket) or false
+end
+
+function operations.settle(token, ticket)
+    require_coordinator(token)
+    if call('ZREM', 'henge:unsettled', ticket) == 1 then
+        end_task(find_open_task(ticket).id, 'SUCCESS', '')
+    end
+    return 1
+end
+
+-- `shards` holds "TICKET INDEX" for each shard whose file is about to be deleted. The files are queued in the
+-- same step, so a crash leaves none behind.
+function operations.collect(token, shards, paths)
+    require_coordinator(token)
+    local indexes = {}
+    for ticket, index in string.gmatch(shards, '(%d+) (%d+)') do
+        indexes[ticket] = (indexes[ticket] or '') .. index .. ' '
+    end
+    local seq
+    for ticket, added in pairs(indexes) do
+        local key = commit_key(ticket)
+        if call('EXISTS', key) == 1 then
+            seq = advance()
+            call('HSET', key, 'collected', (call('HGET', key, 'collected') or '') .. added)
+            call('ZADD', 'henge:changes', seq, ticket)
+        end
+    end
+    for path in string.gmatch(paths, '%S+') do
+        call('SADD', 'henge:doomed', path)
+    end
+    return 1
+end
+
+function operations.list_doomed(token)
+    require_coordinator(token)
+    return call('SRANDMEMBER', 'henge:doomed', 1000)
+end
+
+function operations.deleted(token, paths)
+    require_coordinator(token)
+    for path in string.gmatch(paths, '%S+') do
+        call('SREM', 'henge:doomed', path)
+    end
+    return 1
+end
+
+function operations.prune(token, tickets)
+    require_coordinator(token)
+    local horizon = cluster_number('horizon')
+    for ticket in string.gmatch(tickets, '%d+') do
+        horizon = math.max(horizon, tonumber(call('HGET', commit_key(ticket), 'live')) or 0)
+        call('ZREM', 'henge:changes', ticket)
+        call('DEL', commit_key(ticket))
+    end
+    call('HSET', CLUSTER, 'horizon', digits(horizon))
+    return call('HINCRBY', CLUSTER, 'prunings', 1)
+end
+
+-- A page of the commits that changed after `cursor`, for a follower that is at `base` and was loaded while the
+-- run `known` of Redis was the checked one. Such a follower can go on before a restarted Redis has been
+-- checked, if Redis has at least what it has seen.
+function operations.changes(known, base, cursor)
+    require_not_halted()
+    local id, checked, seq, horizon, prunings = unpack(call('HMGET', CLUSTER, 'id', 'checked', 'seq', 'horizon',
+                                                            'prunings'))
+    if checked ~= known or tonumber(seq) < tonumber(base) then
+        require_checked()
+    end
+    local changed = call('ZRANGEBYSCORE', 'henge:changes', '(' .. cursor, '+inf', 'WITHSCORES', 'LIMIT', 0,
+                         PAGE_COMMITS)
+    local records, bytes = {}, 0
+    for i = 1, #changed, 2 do
+        local record = commit_record(changed[i])
+        if tonumber(record[2]) <= tonumber(base) then
+            record[6], record[7] = '', ''
+        end
+        records[#records + 1], bytes, cursor = record, bytes + #record[6], changed[i + 1]
+        if bytes > PAGE_BYTES then
+            break
+        end
+    end
+    local more = #records == PAGE_COMMITS or bytes > PAGE_BYTES
+    local lowest_open = call('ZRANGE', 'henge:open', 0, 0, 'WITHSCORES')[2] or cluster_number('ticket') + 1
+    return {id, checked, seq, horizon, prunings, more and cursor or 0, lowest_open,
+            call('SMEMBERS', 'henge:pending'), records}
+end

@@ -1,0 +1,148 @@
+#include "common/catalog/task.h"
+
+#include "common/catalog/commit.h"
+#include "common/catalog/redis.h"
+
+/* The first arguments of an operation on an attempt. */
+#define ATTEMPT_FORMAT " %s" U64 " %u"
+#define ATTEMPT(attempt) (attempt).task_id, (attempt).ticket, (attempt).number
+
+/* Scripts keep the user's id out of their messages. */
+static Status name_task(Status status, const char *id, Error *error) {
+    bool about_the_id = status == STATUS_NOT_FOUND || status == STATUS_CONFLICT;
+    return about_the_id ? error_prefix(error, "task \"%s\"", id) : status;
+}
+
+Status task_submit(Catalog *catalog, const Submission *submission, uint64_t *ticket, Error *error) {
+    g_autofree char *nonce = g_uuid_string_random();
+    g_autoptr(redisReply) reply = NULL;
+    TRY(name_task(redis_run(catalog, &reply, error, "submit %s %s %s %s %b %b", submission->id, nonce,
+                            submission->type, submission->datasource, BINARY(submission->spec),
+                            BINARY(submission->payload)),
+                  submission->id, error));
+    *ticket = reply_number(reply);
+    return STATUS_OK;
+}
+
+static TaskState parse_state(const char *name) {
+    static const char *const names[] = {"QUEUED", "RUNNING", "PUBLISHED", "SUCCESS"};
+    TaskState state = TASK_QUEUED;
+    while (state < TASK_FAILED && !g_str_equal(name, names[state]))
+        state++;
+    return state;
+}
+
+static TaskRecord parse_record(const redisReply *fields, Arena *arena) {
+    return (TaskRecord){
+        .id = reply_copy(arena, reply_at(fields, 0)),
+        .type = reply_copy(arena, reply_at(fields, 1)),
+        .datasource = reply_copy(arena, reply_at(fields, 2)),
+        .ticket = reply_number(reply_at(fields, 3)),
+        .state = parse_state(reply_string(reply_at(fields, 4))),
+        .attempt = reply_number(reply_at(fields, 5)),
+        .runner = reply_copy(arena, reply_at(fields, 6)),
+        .created_ms = reply_number(reply_at(fields, 7)),
+        .started_ms = reply_number(reply_at(fields, 8)),
+        .ended_ms = reply_number(reply_at(fields, 9)),
+        .failure = reply_copy(arena, reply_at(fields, 10)),
+    };
+}
+
+static TaskRecords parse_records(const redisReply *list, Arena *arena) {
+    TaskRecords records = {arena_array(arena, TaskRecord, list->elements), list->elements};
+    for (size_t i = 0; i < records.count; i++)
+        records.items[i] = parse_record(list->element[i], arena);
+    return records;
+}
+
+Status task_get(Catalog *catalog, const char *id, Arena *arena, TaskRecord *out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(name_task(redis_run(catalog, &reply, error, "get_task %s", id), id, error));
+    *out = parse_record(reply, arena);
+    return STATUS_OK;
+}
+
+Status task_list_open(Catalog *catalog, uint64_t after_ticket, Arena *arena, TaskRecords *out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_run(catalog, &reply, error, "list_open" U64, after_ticket));
+    *out = parse_records(reply, arena);
+    return STATUS_OK;
+}
+
+Status task_list_ended(Catalog *catalog, int64_t since_ms, size_t limit, Arena *arena, TaskRecords *out,
+                       Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_run(catalog, &reply, error, "list_ended" I64 " %d", since_ms, (int)MIN(limit, INT_MAX)));
+    *out = parse_records(reply, arena);
+    return STATUS_OK;
+}
+
+static Status read_document(Catalog *catalog, const char *id, const char *name, redisReply **out,
+                            Error *error) {
+    return name_task(redis_run(catalog, out, error, "read_document %s %s", id, name), id, error);
+}
+
+Status task_read(Catalog *catalog, const char *id, TaskDocument document, Arena *arena, Bytes *out,
+                 Error *error) {
+    static const char *const names[] = {"spec", "payload", "report"};
+    g_autoptr(redisReply) reply = NULL;
+    TRY(read_document(catalog, id, names[document], &reply, error));
+    if (reply->type == REDIS_REPLY_NIL)
+        return error_set(error, STATUS_NOT_FOUND, "task \"%s\" has no %s", id, names[document]);
+    *out = (Bytes){(const uint8_t *)reply_copy(arena, reply), reply->len};
+    return STATUS_OK;
+}
+
+Status task_effects(Catalog *catalog, const char *id, Arena *arena, Effects *out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(read_document(catalog, id, "effects", &reply, error));
+    if (reply->type != REDIS_REPLY_NIL)
+        return effects_decode(reply_bytes(reply), arena, out, error);
+    *out = (Effects){0};
+    return STATUS_OK;
+}
+
+Status task_start_attempt(Catalog *catalog, Lease lease, Attempt attempt, const char *runner, Error *error) {
+    return redis_run(catalog, NULL, error, "start_attempt" ATTEMPT_FORMAT U64 " %s", ATTEMPT(attempt),
+                     lease.token, runner);
+}
+
+static Status encode(Catalog *catalog, Attempt attempt, const Publication *publication, Buffer *body,
+                     GString *chunks, Error *error) {
+    g_auto(Arena) arena = {0};
+    TaskRecord task;
+    TRY(task_get(catalog, attempt.task_id, &arena, &task, error));
+    commit_encode(attempt, task.datasource, publication, body, chunks);
+    return STATUS_OK;
+}
+
+/* An announcement is the body of a commit that would append the shards. */
+Status task_announce(Catalog *catalog, Attempt attempt, const Shard *shards, size_t count, Error *error) {
+    g_auto(Buffer) body = {0};
+    g_autoptr(GString) chunks = g_string_new("");
+    TRY(encode(catalog, attempt, &(Publication){.shards = shards, .shard_count = count}, &body, chunks,
+               error));
+    return redis_run(catalog, NULL, error, "announce" ATTEMPT_FORMAT " %b", ATTEMPT(attempt), BINARY(body));
+}
+
+Status task_save_report(Catalog *catalog, Attempt attempt, Bytes report, Error *error) {
+    return redis_run(catalog, NULL, error, "save_report" ATTEMPT_FORMAT " %b", ATTEMPT(attempt),
+                     BINARY(report));
+}
+
+Status task_publish(Catalog *catalog, Attempt attempt, const Publication *publication, Error *error) {
+    g_auto(Buffer) body = {0};
+    g_autoptr(GString) chunks = g_string_new("");
+    TRY(encode(catalog, attempt, publication, &body, chunks, error));
+    return redis_run(catalog, NULL, error, "publish" ATTEMPT_FORMAT " %d %s %b %b", ATTEMPT(attempt),
+                     publication->replaces, chunks->str, BINARY(body), BINARY(publication->report));
+}
+
+Status task_fail(Catalog *catalog, Attempt attempt, const char *failure, Bytes report, Error *error) {
+    return redis_run(catalog, NULL, error, "fail" ATTEMPT_FORMAT " %s %b", ATTEMPT(attempt), failure,
+                     BINARY(report));
+}
+
+Status task_shut_down(Catalog *catalog, const char *id, const char *failure, Error *error) {
+    return name_task(redis_run(catalog, NULL, error, "shut_down %s %s", id, failure), id, error);
+}
