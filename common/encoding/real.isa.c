@@ -20,8 +20,19 @@ static inline double double_of_bits(uint64_t bits) {
     return value;
 }
 
+/* A product corrected once by its remainder is within 2^-50 units in the last place of the quotient, and an
+ * integer over 10^18 or less is never that close to a tie, so this rounds exactly as a division does. */
+static ALWAYS_INLINE double divide(double integer, double power) {
+#ifdef __FMA__
+    double inverse = 1 / power, guess = integer * inverse;
+    return fma(fma(-guess, power, integer), inverse, guess);
+#else
+    return integer / power;
+#endif
+}
+
 static ALWAYS_INLINE double decimal_value(uint64_t integer, double power, bool is_float) {
-    double value = (double_of_bits(integer + load_u64(&rounder)) - rounder) / power;
+    double value = divide(double_of_bits(integer + load_u64(&rounder)) - rounder, power);
     return is_float ? (float)value : value;
 }
 

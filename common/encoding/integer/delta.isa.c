@@ -2,42 +2,82 @@
 #include "common/encoding/integer/lanes.h"
 #include "common/encoding/integer/layouts.h"
 
-/* Always writes a whole group. In the last one, the values past the block's end mean nothing. */
-static ALWAYS_INLINE void decode_group(const Block *block, size_t group, int64_t *restrict out) {
-    uint64_t anchor = (uint64_t)packed_get(&block->anchors, group);
+/* What decoding needs, set up once for many groups and out of the reach of their stores. */
+typedef struct {
+    Packed anchors, deltas;
+#ifdef __AVX2__
+    Spreader spreader;
+    WideLanes bases; /* the frame's base times each lane's number */
+#endif
+} Decoder;
+
+static ALWAYS_INLINE Decoder decoder_new(const Block *block) {
+    Decoder decoder = {block->anchors, block->values};
+#ifdef __AVX2__
+    decoder.spreader = spreader_new(&block->values, 0);
+    decoder.bases = widen_half(LANE_NUMBERS, 0) * (uint64_t)block->values.frame.base;
+#endif
+    return decoder;
+}
+
+#ifdef __AVX2__
+/* Each lane takes the one that `from` names. */
+static ALWAYS_INLINE Lanes permute(Lanes lanes, Lanes from) {
 #ifdef __AVX512VBMI2__
-    Frame frame = block->values.frame;
-    WideSpreader spreader = wide_spreader_new(&block->values, 0);
-    const uint8_t *at = block->values.codes + group * DELTA_GROUP_ROWS / 8 * frame.width;
-    __m512i zero = _mm512_setzero_si512(), total = _mm512_set1_epi64((int64_t)anchor);
-    for (size_t i = 0; i < DELTA_GROUP_ROWS; i += 8, at += frame.width) {
-        __m512i sums = (__m512i)(spread_wide(&spreader, at) * frame.step + (uint64_t)frame.base);
-        sums = _mm512_maskz_mov_epi64(i ? 0xff : 0xfe, sums);
-        sums = _mm512_add_epi64(sums, _mm512_alignr_epi64(sums, zero, 7));
-        sums = _mm512_add_epi64(sums, _mm512_alignr_epi64(sums, zero, 6));
-        sums = _mm512_add_epi64(sums, _mm512_alignr_epi64(sums, zero, 4));
-        _mm512_storeu_si512(out + i, _mm512_add_epi64(total, sums));
-        total = _mm512_add_epi64(total, _mm512_permutexvar_epi64(_mm512_set1_epi64(7), sums));
-    }
+    return (Lanes)_mm512_permutexvar_epi32((__m512i)from, (__m512i)lanes);
 #else
-    packed_unpack(&block->values, group * DELTA_GROUP_ROWS, DELTA_GROUP_ROWS, integers_wide(out));
-    out[0] = (int64_t)anchor;
-    for (size_t i = 1; i < DELTA_GROUP_ROWS; i++)
-        out[i] = (int64_t)(anchor += (uint64_t)out[i]);
+    return (Lanes)_mm256_permutevar8x32_epi32((__m256i)lanes, (__m256i)from);
 #endif
 }
 
+/* Sums the codes and not the deltas, as a group of those fits narrow lanes. */
+static ALWAYS_INLINE void sum_in_lanes(const Decoder *decoder, size_t group, uint64_t anchor, int64_t *out) {
+    Frame frame = decoder->deltas.frame;
+    const uint8_t *at = decoder->deltas.codes + group * DELTA_GROUP_ROWS / 8 * frame.width;
+    Lanes total = {0};
+    WideLanes origin = decoder->bases + anchor;
+    for (size_t i = 0; i < DELTA_GROUP_ROWS; i += LANES) {
+        Lanes sums =
+            spread(&decoder->spreader, at + i / 8 * frame.width) & (Lanes)(LANE_NUMBERS + (uint32_t)i > 0);
+        for (uint32_t distance = 1; distance < LANES; distance *= 2)
+            sums += permute(sums, LANE_NUMBERS - distance) & (Lanes)(LANE_NUMBERS >= distance);
+        sums += total;
+        total = permute(sums, (Lanes){0} + (LANES - 1));
+        for (size_t half = 0; half < 2; half++, origin += (uint64_t)frame.base * (LANES / 2)) {
+            WideLanes values =
+                origin + (frame.step == 1 ? widen_half(sums, half) : widen_half(sums, half) * frame.step);
+            memcpy(out + i + half * LANES / 2, &values, sizeof values);
+        }
+    }
+}
+#endif
+
+/* Always writes a whole group. In the last one, the values past the block's end mean nothing. */
+static ALWAYS_INLINE void decode_group(const Decoder *decoder, size_t group, int64_t *out) {
+    uint64_t value = (uint64_t)packed_get(&decoder->anchors, group);
+#ifdef __AVX2__
+    if (decoder->deltas.frame.width <= WIDEST_IN_LANE) {
+        sum_in_lanes(decoder, group, value, out);
+        return;
+    }
+#endif
+    out[0] = (int64_t)value;
+    for (size_t i = 1; i < DELTA_GROUP_ROWS; i++)
+        out[i] = (int64_t)(value += (uint64_t)packed_get(&decoder->deltas, group * DELTA_GROUP_ROWS + i));
+}
+
 static ALWAYS_INLINE void read_into(const Block *block, Rows rows, Integers out) {
+    Decoder decoder = decoder_new(block);
     int64_t values[DELTA_GROUP_ROWS];
     for (size_t i = 0; i < rows.count;) {
         size_t row = rows.list ? rows.list[i] : rows.start + i, group = row / DELTA_GROUP_ROWS;
         size_t skipped = row % DELTA_GROUP_ROWS, size = MIN(DELTA_GROUP_ROWS - skipped, rows.count - i);
         if (!rows.list && out.wide && size == DELTA_GROUP_ROWS) {
-            decode_group(block, group, (int64_t *)out.values + i);
+            decode_group(&decoder, group, (int64_t *)out.values + i);
             i += size;
             continue;
         }
-        decode_group(block, group, values);
+        decode_group(&decoder, group, values);
         if (rows.list)
             for (; i < rows.count && rows.list[i] / DELTA_GROUP_ROWS == group; i++)
                 integers_set(out, i, values[rows.list[i] % DELTA_GROUP_ROWS]);
@@ -73,11 +113,12 @@ static void delta_filter(const Block *block, const Predicate *predicate, Mask *m
         filter_by_seeking(block, predicate, mask);
         return;
     }
+    Decoder decoder = decoder_new(block);
     for (size_t w = mask->first_word; w < mask->end_word; w++) {
         if (!mask->words[w])
             continue;
         int64_t values[DELTA_GROUP_ROWS];
-        decode_group(block, w, values);
+        decode_group(&decoder, w, values);
         uint64_t matches = 0;
         if (predicate->range_count <= FEW_RANGES)
             for (const KeyRange *range = predicate->ranges;

@@ -54,7 +54,12 @@ static ALWAYS_INLINE Lanes spread(const Spreader *spreader, const uint8_t *at) {
     return (Lanes)shuffle_from(at, (__m512i)spreader->bytes) >> spreader->shifts & spreader->max_code;
 }
 
-/* The same into 64-bit lanes, for any width. */
+static ALWAYS_INLINE WideLanes widen_half(Lanes lanes, bool upper) {
+    return (WideLanes)_mm512_cvtepu32_epi64(upper ? _mm512_extracti64x4_epi64((__m512i)lanes, 1)
+                                                  : _mm512_castsi512_si256((__m512i)lanes));
+}
+
+/* Spreads into 64-bit lanes, for any width. */
 typedef struct {
     WideLanes bytes, shifts;
     uint64_t max_code;
@@ -76,6 +81,11 @@ static ALWAYS_INLINE __m256i shuffle_halves(const uint8_t *lower, const uint8_t 
 static ALWAYS_INLINE Lanes spread(const Spreader *spreader, const uint8_t *at) {
     Lanes bytes = (Lanes)shuffle_halves(at, at + spreader->upper_offset, (__m256i)spreader->bytes);
     return bytes >> spreader->shifts & spreader->max_code;
+}
+
+static ALWAYS_INLINE WideLanes widen_half(Lanes lanes, bool upper) {
+    return (WideLanes)_mm256_cvtepu32_epi64(upper ? _mm256_extracti128_si256((__m256i)lanes, 1)
+                                                  : _mm256_castsi256_si128((__m256i)lanes));
 }
 #endif
 #endif

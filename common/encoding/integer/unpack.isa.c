@@ -14,15 +14,8 @@ static ALWAYS_INLINE void store_lanes(Frame frame, Lanes codes, Integers out, si
         memcpy((uint32_t *)out.values + index, &values, sizeof values);
         return;
     }
-#ifdef __AVX512VBMI2__
-    __m512i lower = _mm512_cvtepu32_epi64(_mm512_castsi512_si256((__m512i)codes));
-    __m512i upper = _mm512_cvtepu32_epi64(_mm512_extracti64x4_epi64((__m512i)codes, 1));
-#else
-    __m256i lower = _mm256_cvtepu32_epi64(_mm256_castsi256_si128((__m256i)codes));
-    __m256i upper = _mm256_cvtepu32_epi64(_mm256_extracti128_si256((__m256i)codes, 1));
-#endif
-    store_wide(frame, (WideLanes)lower, out, index);
-    store_wide(frame, (WideLanes)upper, out, index + LANES / 2);
+    store_wide(frame, widen_half(codes, 0), out, index);
+    store_wide(frame, widen_half(codes, 1), out, index + LANES / 2);
 }
 
 static ALWAYS_INLINE size_t unpack_vectors(const Packed *packed, size_t start, size_t count, Integers out) {
