@@ -23,10 +23,49 @@ void *pack_room(Buffer *out, size_t size) {
 
 void unpacker_clear(Unpacker *unpacker) { msgpack_unpacked_destroy(&unpacker->unpacked); }
 
+/* Reads the big-endian count that follows a tag, as far as the bytes go. */
+static size_t take_count(Bytes bytes, size_t *at, size_t size) {
+    size_t count = 0;
+    for (; size && *at < bytes.size; size--)
+        count = count << 8 | bytes.data[(*at)++];
+    return count;
+}
+
+/* The library allocates for as many fields as an array claims before it reads one, so five bytes could take
+ * 100 GB. This checks that the first message has them all. Maps and extensions, which we never write, fail.
+ */
+static bool fields_present(Bytes bytes) {
+    size_t at = 0;
+    for (size_t awaited = 1; awaited; awaited--) {
+        if (at > bytes.size || awaited > bytes.size - at)
+            return false;
+        unsigned tag = bytes.data[at++];
+        size_t skipped = 0;
+        switch (tag) {
+        case 0x00 ... 0x7f:
+        case 0xc0:
+        case 0xc2:
+        case 0xc3:
+        case 0xe0 ... 0xff: break;
+        case 0x90 ... 0x9f: awaited += tag - 0x90; break;
+        case 0xdc:
+        case 0xdd: awaited += take_count(bytes, &at, (size_t)2 << (tag - 0xdc)); break;
+        case 0xa0 ... 0xbf: skipped = tag - 0xa0; break;
+        case 0xc4 ... 0xc6: skipped = take_count(bytes, &at, (size_t)1 << (tag - 0xc4)); break;
+        case 0xd9 ... 0xdb: skipped = take_count(bytes, &at, (size_t)1 << (tag - 0xd9)); break;
+        case 0xca ... 0xd3: skipped = (size_t)1 << tag % 4; break; /* floats and integers */
+        default: return false;
+        }
+        at += skipped;
+    }
+    return true;
+}
+
 Record unpacker_next(Unpacker *unpacker, Bytes *messages) {
     size_t size = 0;
-    bool whole = msgpack_unpack_next(&unpacker->unpacked, (const char *)messages->data, messages->size,
-                                     &size) == MSGPACK_UNPACK_SUCCESS;
+    bool whole =
+        fields_present(*messages) && msgpack_unpack_next(&unpacker->unpacked, (const char *)messages->data,
+                                                         messages->size, &size) == MSGPACK_UNPACK_SUCCESS;
     *messages = whole ? (Bytes){messages->data + size, messages->size - size} : (Bytes){0};
     unpacker->damaged = false;
     Record outer = {unpacker, &unpacker->unpacked.data, whole};
