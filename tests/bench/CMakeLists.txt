@@ -1,0 +1,3 @@
+add_executable(bench_encodings encodings.c)
+target_link_libraries(bench_encodings PRIVATE henge_test_support)
+set_target_properties(bench_encodings PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
