@@ -8,6 +8,7 @@ enum {
     LZ4_WORTHWHILE_PERCENT = 50,
     LZ4_TRIAL_BYTES = 16 << 10,
     LZ4_FEWEST_BYTES = 2 << 10,
+    LZ4_REST_PAGES = 7, /* after a failed trial, so many pages of the same size are not tried */
     /* A dictionary stays whole if it is no larger than this, or than 2 bits a row. */
     WHOLE_DICTIONARY_BYTES = 32 << 10,
     /* Strings are nearly unique if there are more than so many, each in fewer than so many rows. */
@@ -20,10 +21,11 @@ typedef struct {
     Column *column;
     Buffer *out;
     Layout layout;
-    Arena arena;       /* for the whole column */
-    Arena page_arena;  /* for one page */
-    Buffer page_bytes; /* before compression */
-    int64_t *integers; /* room for a page */
+    Arena arena;                        /* for the whole column */
+    Arena page_arena;                   /* for one page */
+    Buffer page_bytes;                  /* before compression */
+    int64_t *integers;                  /* room for a page */
+    size_t failed_bytes, resting_pages; /* the size of the page on which LZ4 last failed, and its rest */
 } Encoder;
 
 static void encoder_clear(Encoder *encoder) {
@@ -49,24 +51,36 @@ static bool lz4_pays(Bytes raw, size_t percent, Buffer *out) {
     return pays;
 }
 
-static Compression put_compressed(Compression choice, Bytes raw, Buffer *out) {
-    if (choice == COMPRESSION_AUTO && raw.size >= LZ4_FEWEST_BYTES) {
-        size_t start = out->size, trial = MIN(raw.size, LZ4_TRIAL_BYTES);
-        bool promising = lz4_pays((Bytes){raw.data + (raw.size - trial) / 2, trial}, 90, out);
-        out->size = start;
-        if (promising && lz4_pays(raw, LZ4_WORTHWHILE_PERCENT, out))
-            return COMPRESSION_LZ4;
+/* Tries a sample first. Appends nothing unless it returns true. */
+static bool try_lz4(Encoder *encoder, Bytes raw) {
+    if (raw.size < LZ4_FEWEST_BYTES)
+        return false;
+    if (raw.size == encoder->failed_bytes && encoder->resting_pages) {
+        encoder->resting_pages--;
+        return false;
     }
-    Compression used = choice == COMPRESSION_AUTO ? COMPRESSION_NONE : choice;
-    compression_put(used, raw, out);
-    return used;
+    size_t start = encoder->out->size, trial = MIN(raw.size, LZ4_TRIAL_BYTES);
+    bool promising = lz4_pays((Bytes){raw.data + (raw.size - trial) / 2, trial}, 90, encoder->out);
+    encoder->out->size = start;
+    if (promising && lz4_pays(raw, LZ4_WORTHWHILE_PERCENT, encoder->out))
+        return true;
+    encoder->failed_bytes = raw.size;
+    encoder->resting_pages = LZ4_REST_PAGES;
+    return false;
 }
 
 static void finish_page(Encoder *encoder, Page *page) {
+    Compression choice = encoder->data->options.compression;
+    Bytes raw = buffer_bytes(&encoder->page_bytes);
     size_t start = encoder->out->size;
-    page->expanded_bytes = encoder->page_bytes.size;
-    page->compression =
-        put_compressed(encoder->data->options.compression, buffer_bytes(&encoder->page_bytes), encoder->out);
+    if (page == encoder->column->pages) /* the others are likely to be as large */
+        buffer_reserve(encoder->out, raw.size * (encoder->column->page_count + 1));
+    page->expanded_bytes = raw.size;
+    page->compression = choice == COMPRESSION_AUTO ? COMPRESSION_NONE : choice;
+    if (choice == COMPRESSION_AUTO && try_lz4(encoder, raw))
+        page->compression = COMPRESSION_LZ4;
+    else
+        compression_put(page->compression, raw, encoder->out);
     page->part = part_since(encoder->out, start);
     encoder->page_bytes.size = 0;
     arena_reset(&encoder->page_arena);

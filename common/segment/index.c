@@ -6,7 +6,7 @@
 enum { IDS_PER_START = 64 };
 
 /* Each id's rows, ascending, one id after the other. A row comes as often as it has the id. */
-static const uint32_t *rows_by_id(const IdList *list, Arena *arena) {
+static uint32_t *rows_by_id(const IdList *list, Arena *arena) {
     uint32_t *next = arena_array(arena, uint32_t, list->id_count), total = 0;
     for (size_t id = 0; id < list->id_count; total += list->uses[id++])
         next[id] = total;
@@ -45,6 +45,7 @@ static void bitmaps_put(const IdList *list, Arena *arena, Buffer *out) {
     PageRows *pages = arena_array(arena, PageRows, page_count_of(list->row_count));
     uint16_t *room = arena_array(arena, uint16_t, list->row_count + 1);
     g_auto(Buffer) bitmaps = {arena->budget};
+    buffer_reserve(&bitmaps, 3 * list->row_count);
     for (size_t id = 0; id < list->id_count; rows += list->uses[id++]) {
         starts[id] = (int64_t)bitmaps.size;
         roaring_put(pages, cut_into_pages(rows, list->uses[id], room, pages), &bitmaps);
@@ -56,24 +57,26 @@ static void bitmaps_put(const IdList *list, Arena *arena, Buffer *out) {
 
 static size_t start_count(size_t id_count) { return (id_count - 1 + IDS_PER_START - 1) / IDS_PER_START; }
 
+/* The entries overwrite the rows that they are made from, which are never fewer. */
 static void pages_put(const IdList *list, Arena *arena, Buffer *out) {
-    const uint32_t *rows = rows_by_id(list, arena) + list->uses[NULL_ID];
-    int64_t *starts = arena_array(arena, int64_t, start_count(list->id_count));
-    int64_t *entries =
-        arena_array(arena, int64_t, (list->offsets ? list->offsets[list->row_count] : list->row_count) + 1);
-    size_t count = 0;
-    for (size_t id = 1; id < list->id_count; rows += list->uses[id++]) {
+    uint32_t *entries = rows_by_id(list, arena) + list->uses[NULL_ID], count = 0;
+    uint32_t *starts = arena_array(arena, uint32_t, start_count(list->id_count));
+    const uint32_t *rows = entries;
+    for (size_t id = 1; id < list->id_count; id++) {
         if ((id - 1) % IDS_PER_START == 0)
-            starts[(id - 1) / IDS_PER_START] = (int64_t)count;
-        for (size_t i = 0, previous = SIZE_MAX; i < list->uses[id]; previous = rows[i++] / PAGE_ROWS) {
-            entries[count] = (int64_t)(rows[i] / PAGE_ROWS) * 2;
-            count += rows[i] / PAGE_ROWS != previous;
+            starts[(id - 1) / IDS_PER_START] = count;
+        uint32_t previous = UINT32_MAX;
+        for (const uint32_t *end = rows + list->uses[id]; rows < end; rows++) {
+            uint32_t page = *rows / PAGE_ROWS;
+            entries[count] = 2 * page;
+            count += page != previous;
+            previous = page;
         }
         entries[count - 1]++;
     }
     put_uint(out, count, 4);
-    packed_put(starts, start_count(list->id_count), out);
-    packed_put(entries, count, out);
+    packed_put_narrow(starts, start_count(list->id_count), out);
+    packed_put_narrow(entries, count, out);
 }
 
 void index_put(IndexKind kind, const IdList *list, Arena *arena, Buffer *out) {

@@ -42,7 +42,7 @@ KeyRange block_put(Layout layout, const int64_t *values, size_t count, bool narr
 /* A row set, expanded so that a row finds its value in constant time. */
 typedef struct {
     uint64_t words[MASK_WORDS];
-    uint32_t before[MASK_WORDS + 1]; /* how many rows the earlier words have */
+    uint32_t before[MASK_WORDS + 16]; /* how many rows the earlier words have; then slack for vector loads */
 } Marks;
 
 /* Start with only `arena` set. Opening one block after another reuses its memory. */

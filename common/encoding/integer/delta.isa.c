@@ -66,25 +66,35 @@ static ALWAYS_INLINE void decode_group(const Decoder *decoder, size_t group, int
         out[i] = (int64_t)(value += (uint64_t)packed_get(&decoder->deltas, group * DELTA_GROUP_ROWS + i));
 }
 
+static ALWAYS_INLINE void read_span(const Decoder *decoder, Rows rows, Integers out) {
+    for (size_t i = 0; i < rows.count;) {
+        size_t row = rows.start + i, skipped = row % DELTA_GROUP_ROWS,
+               size = MIN(DELTA_GROUP_ROWS - skipped, rows.count - i);
+        bool in_place = out.wide && size == DELTA_GROUP_ROWS;
+        int64_t values[DELTA_GROUP_ROWS];
+        decode_group(decoder, row / DELTA_GROUP_ROWS, in_place ? (int64_t *)out.values + i : values);
+        for (size_t j = 0; !in_place && j < size; j++)
+            integers_set(out, i + j, values[skipped + j]);
+        i += size;
+    }
+}
+
+static ALWAYS_INLINE void read_list(const Decoder *decoder, Rows rows, Integers out) {
+    for (size_t i = 0; i < rows.count;) {
+        size_t group = rows.list[i] / DELTA_GROUP_ROWS;
+        int64_t values[DELTA_GROUP_ROWS];
+        decode_group(decoder, group, values);
+        for (; i < rows.count && rows.list[i] / DELTA_GROUP_ROWS == group; i++)
+            integers_set(out, i, values[rows.list[i] % DELTA_GROUP_ROWS]);
+    }
+}
+
 static ALWAYS_INLINE void read_into(const Block *block, Rows rows, Integers out) {
     Decoder decoder = decoder_new(block);
-    int64_t values[DELTA_GROUP_ROWS];
-    for (size_t i = 0; i < rows.count;) {
-        size_t row = rows.list ? rows.list[i] : rows.start + i, group = row / DELTA_GROUP_ROWS;
-        size_t skipped = row % DELTA_GROUP_ROWS, size = MIN(DELTA_GROUP_ROWS - skipped, rows.count - i);
-        if (!rows.list && out.wide && size == DELTA_GROUP_ROWS) {
-            decode_group(&decoder, group, (int64_t *)out.values + i);
-            i += size;
-            continue;
-        }
-        decode_group(&decoder, group, values);
-        if (rows.list)
-            for (; i < rows.count && rows.list[i] / DELTA_GROUP_ROWS == group; i++)
-                integers_set(out, i, values[rows.list[i] % DELTA_GROUP_ROWS]);
-        else
-            for (size_t j = 0; j < size; j++)
-                integers_set(out, i++, values[skipped + j]);
-    }
+    if (rows.list)
+        read_list(&decoder, rows, out);
+    else
+        read_span(&decoder, rows, out);
 }
 
 static void delta_read(const Block *block, Rows rows, Integers out) {

@@ -21,6 +21,9 @@ enum { LANES = 8 };
 #define LANE_NUMBERS ((Lanes){0, 1, 2, 3, 4, 5, 6, 7})
 #endif
 
+/* Eight codes of any width fill this many vectors of 64-bit lanes. */
+enum { WIDE_LANES = LANES / 2, WIDE_PARTS = 8 / WIDE_LANES };
+
 typedef uint32_t Lanes __attribute__((vector_size(4 * LANES)));
 typedef uint64_t WideLanes __attribute__((vector_size(4 * LANES)));
 
@@ -70,7 +73,8 @@ static ALWAYS_INLINE WideSpreader wide_spreader_new(const Packed *packed, unsign
     return (WideSpreader){(bits >> 3) * 0x0101010101010101 + 0x0706050403020100, bits & 7, packed->max_code};
 }
 
-static ALWAYS_INLINE WideLanes spread_wide(const WideSpreader *spreader, const uint8_t *at) {
+static ALWAYS_INLINE WideLanes spread_wide(const WideSpreader *spreader, const uint8_t *at,
+                                           size_t part G_GNUC_UNUSED) {
     return (WideLanes)shuffle_from(at, (__m512i)spreader->bytes) >> spreader->shifts & spreader->max_code;
 }
 #else
@@ -81,6 +85,32 @@ static ALWAYS_INLINE __m256i shuffle_halves(const uint8_t *lower, const uint8_t 
 static ALWAYS_INLINE Lanes spread(const Spreader *spreader, const uint8_t *at) {
     Lanes bytes = (Lanes)shuffle_halves(at, at + spreader->upper_offset, (__m256i)spreader->bytes);
     return bytes >> spreader->shifts & spreader->max_code;
+}
+
+/* Four codes may end in the middle of a byte, so each half of eight has a shuffle of its own. */
+typedef struct {
+    WideLanes bytes[2], shifts[2];
+    size_t offsets[4]; /* of each pair of codes */
+    uint64_t max_code;
+} WideSpreader;
+
+static ALWAYS_INLINE WideSpreader wide_spreader_new(const Packed *packed, unsigned phase) {
+    WideSpreader spreader = {.max_code = packed->max_code};
+    for (size_t code = 0; code < 8; code++) {
+        size_t bit = code * packed->frame.width + phase;
+        if (code % 2 == 0)
+            spreader.offsets[code / 2] = bit / 8;
+        spreader.bytes[code / 4][code % 4] =
+            (bit / 8 - spreader.offsets[code / 2]) * 0x0101010101010101 + 0x0706050403020100;
+        spreader.shifts[code / 4][code % 4] = bit % 8;
+    }
+    return spreader;
+}
+
+static ALWAYS_INLINE WideLanes spread_wide(const WideSpreader *spreader, const uint8_t *at, size_t part) {
+    __m256i bytes = shuffle_halves(at + spreader->offsets[2 * part], at + spreader->offsets[2 * part + 1],
+                                   (__m256i)spreader->bytes[part]);
+    return (WideLanes)bytes >> spreader->shifts[part] & spreader->max_code;
 }
 
 static ALWAYS_INLINE WideLanes widen_half(Lanes lanes, bool upper) {

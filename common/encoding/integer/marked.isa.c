@@ -87,11 +87,36 @@ static ALWAYS_INLINE void rle_read_span(const Block *block, size_t start, size_t
     }
 }
 
+/* The index of each listed row's run. */
+static void find_runs(const Marks *marks, Rows rows, uint16_t *indexes) {
+    for (size_t i = 0; i < rows.count;) {
+        size_t end = MIN(i + 32, rows.count);
+#ifdef __AVX512VBMI2__
+        /* Rows within 512 of each other find their word, and the count before it, by shuffles. */
+        size_t first = rows.list[i] / 64;
+        if (end == i + 32 && rows.list[end - 1] / 64 < first + 8) {
+            __m512i words = _mm512_loadu_si512(marks->words + first);
+            __m512i before =
+                _mm512_cvtepu32_epi64(_mm256_loadu_si256((const __m256i *)(marks->before + first)));
+            for (; i < end; i += 8) {
+                __m512i row = _mm512_cvtepu16_epi64(_mm_loadu_si128((const __m128i *)(rows.list + i)));
+                __m512i word = (row >> 6) - (int64_t)first;
+                __m512i marked =
+                    _mm512_popcnt_epi64(_mm512_sllv_epi64(_mm512_permutexvar_epi64(word, words), ~row & 63));
+                _mm_storeu_si128((__m128i *)(indexes + i),
+                                 _mm512_cvtepi64_epi16(marked + _mm512_permutexvar_epi64(word, before) - 1));
+            }
+        }
+#endif
+        for (; i < end; i++)
+            indexes[i] = (uint16_t)(rank(marks, rows.list[i]) - 1);
+    }
+}
+
 static void rle_read(const Block *block, Rows rows, Integers out) {
     if (rows.list) {
         uint16_t indexes[READ_ROWS];
-        for (size_t i = 0; i < rows.count; i++)
-            indexes[i] = (uint16_t)(rank(block->marks, rows.list[i]) - 1);
+        find_runs(block->marks, rows, indexes);
         packed_gather(&block->values, indexes, rows.count, out);
     } else if (out.wide) {
         rle_read_span(block, rows.start, rows.count, integers_wide(out.values));

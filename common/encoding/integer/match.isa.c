@@ -86,19 +86,8 @@ static ALWAYS_INLINE void ranges_narrow(const Scan *scan, size_t range_count, un
     }
 }
 
-static ALWAYS_INLINE void ranges_wide(const Scan *scan, size_t range_count) {
-    WideSpreader spreader = wide_spreader_new(&scan->packed, 0);
-    for (size_t i = 0; i < scan->occupied->count; i++) {
-        uint64_t matches = 0;
-        for (size_t part = 0; part < 8; part++) {
-            WideLanes codes = spread_wide(&spreader, codes_at(scan, i) + part * scan->packed.frame.width);
-            for (size_t r = 0; r < range_count; r++)
-                matches |= (uint64_t)_mm512_cmple_epu64_mask((__m512i)(codes - scan->ranges[r].first),
-                                                             _mm512_set1_epi64((int64_t)scan->ranges[r].span))
-                           << 8 * part;
-        }
-        keep(scan, i, matches);
-    }
+static ALWAYS_INLINE uint64_t wide_lanes_at_most(WideLanes values, uint64_t limit) {
+    return _mm512_cmple_epu64_mask((__m512i)values, _mm512_set1_epi64((int64_t)limit));
 }
 
 static ALWAYS_INLINE uint64_t lanes_at_most(Lanes values, uint32_t limit) {
@@ -153,6 +142,10 @@ static ALWAYS_INLINE uint64_t lanes_at_most(Lanes values, uint32_t limit) {
     return (uint64_t)_mm256_movemask_ps((__m256)(values <= limit));
 }
 
+static ALWAYS_INLINE uint64_t wide_lanes_at_most(WideLanes values, uint64_t limit) {
+    return (uint64_t)_mm256_movemask_pd((__m256d)(values <= limit));
+}
+
 enum { REGISTER_SET_BITS = 256 };
 
 static ALWAYS_INLINE uint64_t lanes_in_set(Lanes bits, const IntegerSet *set, bool in_registers) {
@@ -178,6 +171,20 @@ static ALWAYS_INLINE void ranges_in_lanes(const Scan *scan, size_t range_count) 
                 matches |=
                     lanes_at_most(codes - (uint32_t)scan->ranges[r].first, (uint32_t)scan->ranges[r].span)
                     << row;
+        }
+        keep(scan, i, matches);
+    }
+}
+
+static ALWAYS_INLINE void ranges_wide(const Scan *scan, size_t range_count) {
+    WideSpreader spreader = wide_spreader_new(&scan->packed, 0);
+    for (size_t i = 0; i < scan->occupied->count; i++) {
+        uint64_t matches = 0;
+        for (size_t row = 0; row < 64; row += WIDE_LANES) {
+            WideLanes codes = spread_wide(&spreader, codes_at(scan, i) + row / 8 * scan->packed.frame.width,
+                                          row % 8 / WIDE_LANES);
+            for (size_t r = 0; r < range_count; r++)
+                matches |= wide_lanes_at_most(codes - scan->ranges[r].first, scan->ranges[r].span) << row;
         }
         keep(scan, i, matches);
     }
@@ -216,7 +223,7 @@ static ALWAYS_INLINE void ranges_by_width(const Scan *scan, size_t range_count) 
     else if (width <= WIDEST_IN_LANE)
         ranges_in_lanes(scan, range_count);
     else
-        ranges_one_by_one(scan, range_count);
+        ranges_wide(scan, range_count);
 #else
     ranges_one_by_one(scan, range_count);
 #endif

@@ -19,13 +19,13 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
     return a;
 }
 
-static uint64_t common_step(const int64_t *values, size_t count, KeyRange bounds) {
-    uint64_t step = (uint64_t)bounds.max - (uint64_t)bounds.min;
+/* The largest divisor of `step` that also divides each value's distance from `base`. */
+static uint64_t common_step(const int64_t *values, size_t count, int64_t base, uint64_t step) {
     for (size_t i = 0; step > 1 && i < count;) {
         Divider divider = divider_of(step);
         uint64_t low_bits = (UINT64_C(1) << divider.shift) - 1, largest = UINT64_MAX / step, distance = 0;
         for (; i < count; i++) {
-            distance = (uint64_t)values[i] - (uint64_t)bounds.min;
+            distance = (uint64_t)values[i] - (uint64_t)base;
             if (distance & low_bits || (distance >> divider.shift) * divider.inverse > largest)
                 break;
         }
@@ -34,10 +34,15 @@ static uint64_t common_step(const int64_t *values, size_t count, KeyRange bounds
     return MAX(step, 1);
 }
 
-Frame frame_fit(const int64_t *values, size_t count, KeyRange bounds) {
-    uint64_t step = common_step(values, count, bounds);
-    unsigned width = bit_width(((uint64_t)bounds.max - (uint64_t)bounds.min) / step);
+static uint64_t span_of(KeyRange bounds) { return (uint64_t)bounds.max - (uint64_t)bounds.min; }
+
+static Frame frame_stepping(KeyRange bounds, uint64_t step) {
+    unsigned width = bit_width(span_of(bounds) / step);
     return width > WIDEST_SHIFTED ? (Frame){0, 1, 64} : (Frame){bounds.min, step, width};
+}
+
+Frame frame_fit(const int64_t *values, size_t count, KeyRange bounds) {
+    return frame_stepping(bounds, common_step(values, count, bounds.min, span_of(bounds)));
 }
 
 Frame frame_of(const int64_t *values, size_t count) {
@@ -59,8 +64,7 @@ Frame frame_parse(Cursor *cursor) {
     return cursor_require(cursor, valid) ? frame : (Frame){0, 1, 0};
 }
 
-void packed_put_framed(Frame frame, const int64_t *values, size_t count, Buffer *out) {
-    frame_put(frame, out);
+static void put_codes(Frame frame, const int64_t *values, size_t count, Buffer *out) {
     size_t size = packed_size_bytes(count, frame.width) - FRAME_BYTES;
     uint8_t *codes = buffer_reserve(out, size + PACK_SLACK_BYTES);
     if (size)
@@ -68,8 +72,31 @@ void packed_put_framed(Frame frame, const int64_t *values, size_t count, Buffer 
     out->size += size;
 }
 
+void packed_put_framed(Frame frame, const int64_t *values, size_t count, Buffer *out) {
+    frame_put(frame, out);
+    put_codes(frame, values, count, out);
+}
+
 void packed_put(const int64_t *values, size_t count, Buffer *out) {
     packed_put_framed(frame_of(values, count), values, count, out);
+}
+
+void packed_put_narrow(const uint32_t *values, size_t count, Buffer *out) {
+    enum { PIECE = 2048 }; /* a multiple of 8, so that each ends with a byte */
+    IdSurvey found = ISA_PICK(survey_kernels)->survey_ids(values, count);
+    KeyRange bounds = {found.zero_count ? 0 : found.others.min, found.others.max};
+    int64_t wide[PIECE];
+    uint64_t step = MAX(span_of(bounds), 1);
+    for (size_t start = 0; start < count && step > 1; start += PIECE) {
+        ISA_PICK(survey_kernels)->widen(values + start, MIN(PIECE, count - start), wide);
+        step = common_step(wide, MIN(PIECE, count - start), bounds.min, step);
+    }
+    Frame frame = frame_stepping(bounds, step);
+    frame_put(frame, out);
+    for (size_t start = 0; start < count; start += PIECE) {
+        ISA_PICK(survey_kernels)->widen(values + start, MIN(PIECE, count - start), wide);
+        put_codes(frame, wide, MIN(PIECE, count - start), out);
+    }
 }
 
 Packed packed_parse(Cursor *cursor, size_t count) {
@@ -81,7 +108,7 @@ Packed packed_parse(Cursor *cursor, size_t count) {
 size_t packed_seek(const Packed *packed, int64_t value) {
     size_t first = 0, count = packed->count;
     for (; count > 1; count -= count / 2)
-        first += packed_get(packed, first + count / 2 - 1) < value ? count / 2 : 0;
+        first += count / 2 & -(size_t)(packed_get(packed, first + count / 2 - 1) < value);
     return first + (count && packed_get(packed, first) < value);
 }
 
@@ -89,7 +116,7 @@ size_t packed_seek(const Packed *packed, int64_t value) {
 static bool codes_of(const Packed *packed, KeyRange range, CodeRange *out) {
     Frame frame = packed->frame;
     if (frame.width == 64) {
-        *out = (CodeRange){(uint64_t)range.min, (uint64_t)range.max - (uint64_t)range.min};
+        *out = (CodeRange){(uint64_t)range.min, span_of(range)};
         return true;
     }
     if (range.max < frame.base)
@@ -101,30 +128,62 @@ static bool codes_of(const Packed *packed, KeyRange range, CodeRange *out) {
     return first <= last;
 }
 
+/* Searches for a word's values in step, so that no load waits for another and nothing is mispredicted. */
 static void filter_by_search(const Packed *packed, const Predicate *predicate, Mask *mask) {
-    for (size_t w = mask->first_word; w < mask->end_word; w++)
-        for (uint64_t left = mask->words[w]; left; left &= left - 1) {
-            size_t bit = (size_t)__builtin_ctzll(left);
-            mask->words[w] ^= (uint64_t)!predicate_test(predicate, packed_get(packed, w * 64 + bit)) << bit;
+    const KeyRange *ranges = predicate->ranges;
+    for (size_t w = mask->first_word; w < mask->end_word; w++) {
+        int64_t values[64];
+        size_t places[64], count = 0;
+        for (uint64_t left = mask->words[w]; left; left &= left - 1, count++) {
+            values[count] = packed_get(packed, w * 64 + (size_t)__builtin_ctzll(left));
+            places[count] = 0;
         }
+        for (size_t span = predicate->range_count; count && span > 1; span -= span / 2)
+            for (size_t i = 0; i < count; i++)
+                places[i] += span / 2 & -(size_t)(ranges[places[i] + span / 2].min <= values[i]);
+        uint64_t left = mask->words[w], matches = 0;
+        for (size_t i = 0; i < count; i++, left &= left - 1)
+            matches |=
+                left & -left &
+                -(uint64_t)((ranges[places[i]].min <= values[i]) & (values[i] <= ranges[places[i]].max));
+        mask->words[w] = matches;
+    }
 }
 
-void packed_filter(const Packed *packed, const Predicate *predicate, Mask *mask) {
-    if (predicate->range_count > FEW_RANGES) {
-        if (predicate->set.words)
-            ISA_PICK(match_kernels)->set(packed, &predicate->set, mask);
-        else
-            filter_by_search(packed, predicate, mask);
-        return;
-    }
+/* Of at most FEW_RANGES. */
+static void filter_by_ranges(const Packed *packed, const KeyRange *values, size_t range_count, Mask *mask) {
     CodeRange ranges[FEW_RANGES];
     size_t count = 0;
-    for (size_t i = 0; i < predicate->range_count; i++)
-        count += codes_of(packed, predicate->ranges[i], &ranges[count]);
+    for (size_t i = 0; i < range_count; i++)
+        count += codes_of(packed, values[i], &ranges[count]);
     if (!count)
         memset(mask->words + mask->first_word, 0, (mask->end_word - mask->first_word) * sizeof(uint64_t));
     else if (ranges[0].span < packed->max_code)
         ISA_PICK(match_kernels)->ranges(packed, ranges, count, mask);
+}
+
+static void filter_in_passes(const Packed *packed, const Predicate *predicate, Mask *mask) {
+    Mask unmatched, pass;
+    mask_copy(&unmatched, mask);
+    for (size_t first = 0; first < predicate->range_count; first += FEW_RANGES) {
+        mask_copy(&pass, mask);
+        filter_by_ranges(packed, predicate->ranges + first, MIN(FEW_RANGES, predicate->range_count - first),
+                         &pass);
+        mask_subtract(&unmatched, pass.words);
+    }
+    mask_subtract(mask, unmatched.words);
+}
+
+void packed_filter(const Packed *packed, const Predicate *predicate, Mask *mask) {
+    enum { MOST_RANGES_IN_PASSES = 64 };
+    if (predicate->range_count <= FEW_RANGES)
+        filter_by_ranges(packed, predicate->ranges, predicate->range_count, mask);
+    else if (predicate->set.words)
+        ISA_PICK(match_kernels)->set(packed, &predicate->set, mask);
+    else if (predicate->range_count <= MOST_RANGES_IN_PASSES && isa_current != ISA_BASELINE)
+        filter_in_passes(packed, predicate, mask);
+    else
+        filter_by_search(packed, predicate, mask);
 }
 
 bool packed_within(const Packed *packed, KeyRange bounds) {

@@ -51,6 +51,7 @@ typedef struct {
 
 void packed_put_framed(Frame frame, const int64_t *values, size_t count, Buffer *out);
 void packed_put(const int64_t *values, size_t count, Buffer *out);
+void packed_put_narrow(const uint32_t *values, size_t count, Buffer *out);
 Packed packed_parse(Cursor *cursor, size_t count);
 
 static inline uint64_t packed_code(const Packed *packed, size_t index) {

@@ -34,7 +34,7 @@ static inline bool set_has(const IntegerSet *set, int64_t value) {
 static inline size_t ranges_seek(const KeyRange *ranges, size_t count, int64_t value) {
     size_t first = 0;
     for (; count > 1; count -= count / 2)
-        first += ranges[first + count / 2 - 1].max < value ? count / 2 : 0;
+        first += count / 2 & -(size_t)(ranges[first + count / 2 - 1].max < value);
     return first + (count && ranges[first].max < value);
 }
 

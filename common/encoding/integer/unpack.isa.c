@@ -3,9 +3,15 @@
 #include "common/encoding/integer/lanes.h"
 
 #ifdef __AVX2__
+typedef uint32_t HalfLanes __attribute__((vector_size(4 * WIDE_LANES)));
+
 static ALWAYS_INLINE void store_wide(Frame frame, WideLanes codes, Integers out, size_t index) {
     WideLanes values = (frame.step == 1 ? codes : codes * frame.step) + (uint64_t)frame.base;
-    memcpy((int64_t *)out.values + index, &values, sizeof values);
+    HalfLanes narrow = __builtin_convertvector(values, HalfLanes);
+    if (out.wide)
+        memcpy((int64_t *)out.values + index, &values, sizeof values);
+    else
+        memcpy((uint32_t *)out.values + index, &narrow, sizeof narrow);
 }
 
 static ALWAYS_INLINE void store_lanes(Frame frame, Lanes codes, Integers out, size_t index) {
@@ -23,23 +29,21 @@ static ALWAYS_INLINE size_t unpack_vectors(const Packed *packed, size_t start, s
     const uint8_t *at = packed->codes + start * frame.width / 8;
     unsigned phase = start * frame.width % 8;
     size_t done = 0;
-#ifdef __AVX512VBMI2__
-    if (out.wide) {
-        WideSpreader spreader = wide_spreader_new(packed, phase);
-        for (; done + 8 <= count; done += 8, at += frame.width)
-            store_wide(frame, spread_wide(&spreader, at), out, done);
-        return done;
-    }
-#endif
-    if (frame.width <= WIDEST_IN_LANE) {
+    if (frame.width <= WIDEST_IN_LANE && !(out.wide && WIDE_PARTS == 1)) {
         Spreader spreader = spreader_new(packed, phase);
         for (; done + LANES <= count; done += LANES, at += LANES / 8 * frame.width)
             store_lanes(frame, spread(&spreader, at), out, done);
+        return done;
     }
+    WideSpreader spreader = wide_spreader_new(packed, phase);
+    for (; done + 8 <= count; done += 8, at += frame.width)
+        for (size_t part = 0; part < WIDE_PARTS; part++)
+            store_wide(frame, spread_wide(&spreader, at, part), out, done + part * WIDE_LANES);
     return done;
 }
 
-/* Fetches the four bytes from each offset on. Plain loads beat the gather instruction on most processors. */
+/* Fetches the four bytes that start with each code. Plain loads beat the gather instruction on most
+ * processors. */
 static ALWAYS_INLINE __m256i load_eight(const Packed *packed, const uint16_t *indexes) {
     int words[8];
     for (size_t i = 0; i < 8; i++)

@@ -10,12 +10,7 @@ enum {
 
 static const double worthwhile_symbol_ratio = 0.8;
 
-static unsigned choose_group_bits(StringForm form, const Text *strings, size_t count) {
-    size_t total = 0, longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += strings[i].size;
-        longest = MAX(longest, strings[i].size);
-    }
+static unsigned choose_group_bits(StringForm form, size_t count, size_t total, size_t longest) {
     unsigned bits = form.share_prefixes ? SMALL_GROUP_BITS : 0;
     if (form.compression > COMPRESSION_NONE)
         bits = MIN(bit_width(COMPRESSED_GROUP_BYTES * count / (total + 1)), GROUP_MAX_BITS);
@@ -45,7 +40,7 @@ typedef struct {
 static void groups_clear(Groups *groups) { buffer_clear(&groups->bytes); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Groups, groups_clear)
 
-static void fill_groups(const Text *strings, size_t count, unsigned bits, bool share, int64_t *shared,
+static void fill_groups(const Text *strings, size_t count, unsigned bits, bool share, uint32_t *shared,
                         Groups *groups) {
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(strings[MIN(i + PREFETCH_DISTANCE, count - 1)].data);
@@ -53,7 +48,7 @@ static void fill_groups(const Text *strings, size_t count, unsigned bits, bool s
         if (is_first)
             groups->starts[i >> bits] = (int64_t)groups->bytes.size;
         size_t skipped = is_first || !share ? 0 : shared_size(strings[i - 1], strings[i]);
-        shared[i] = (int64_t)skipped;
+        shared[i] = (uint32_t)skipped;
         if (skipped < strings[i].size)
             buffer_append(&groups->bytes, strings[i].data + skipped, strings[i].size - skipped);
     }
@@ -79,11 +74,17 @@ static const SymbolEncoder *worthwhile_symbols(Bytes text, Arena *arena) {
 }
 
 void string_table_put(StringForm form, const Text *strings, size_t count, Arena *arena, Buffer *out) {
-    StringTable table = {count, choose_group_bits(form, strings, count),
+    size_t total = 0, longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += strings[i].size;
+        longest = MAX(longest, strings[i].size);
+    }
+    StringTable table = {count, choose_group_bits(form, count, total, longest),
                          MAX(form.compression, COMPRESSION_NONE)};
     g_auto(Groups) groups = {((count - 1) >> table.group_bits) + 1, .bytes = {arena->budget}};
     groups.starts = arena_array(arena, int64_t, groups.count + 1);
-    int64_t *shared = arena_array(arena, int64_t, count);
+    uint32_t *shared = arena_array(arena, uint32_t, count);
+    buffer_reserve(&groups.bytes, total + SYMBOL_MAX_BYTES);
     fill_groups(strings, count, table.group_bits, form.share_prefixes, shared, &groups);
 
     g_auto(Buffer) compressed = {arena->budget};
@@ -92,6 +93,7 @@ void string_table_put(StringForm form, const Text *strings, size_t count, Arena 
                                        : NULL;
     if (encoder) {
         table.symbols = symbols_table(encoder);
+        buffer_reserve(&compressed, groups.bytes.size);
         symbols_encode(encoder, groups.bytes.data, groups.starts, groups.count, &compressed);
     } else if (table.compression != COMPRESSION_NONE) {
         compress_groups(table.compression, &groups, &compressed);
@@ -102,11 +104,11 @@ void string_table_put(StringForm form, const Text *strings, size_t count, Arena 
     put_uint(out, (table.symbols ? FLAG_SYMBOLS : 0) | (form.share_prefixes ? FLAG_SHARES_PREFIXES : 0), 1);
     packed_put(groups.starts, groups.count + 1, out);
     if (!string_table_whole(&table)) {
-        int64_t *sizes = arena_array(arena, int64_t, count);
+        uint32_t *sizes = arena_array(arena, uint32_t, count);
         for (size_t i = 0; i < count; i++)
-            sizes[i] = (int64_t)strings[i].size;
-        packed_put(sizes, count, out);
-        packed_put(shared, count, out);
+            sizes[i] = (uint32_t)strings[i].size;
+        packed_put_narrow(sizes, count, out);
+        packed_put_narrow(shared, count, out);
     }
     if (table.symbols)
         buffer_append(out, table.symbols, sizeof *table.symbols);

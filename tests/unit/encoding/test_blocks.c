@@ -112,6 +112,8 @@ static void check_all(uint64_t *seed, const Sample *sample, Arena *arena) {
     static const size_t range_counts[] = {1, 2, 4, 12};
     for (size_t i = 0; i < G_N_ELEMENTS(range_counts); i++)
         check_filter(seed, sample, range_counts[i], arena);
+    if (sample->count < 600)
+        check_filter(seed, sample, 150, arena);
     check_seek(seed, sample);
 }
 
