@@ -9,7 +9,8 @@ enum { STREAM_BLOCK_BYTES = 64 << 10 };
 const char *http_parameter(const HttpRequest *request, const char *name) {
     const char *path = request->route->path;
     const char *place = strstr(path, arena_printf(request->arena, "{%s}", name));
-    g_assert(place);
+    if (!place)
+        return NULL;
     size_t slash_count = 0;
     for (; path < place; path++)
         slash_count += *path == '/';
@@ -24,6 +25,26 @@ const char *http_argument(const HttpRequest *request, const char *name) {
     char *value = arena_string(request->arena, text_of(escaped ? escaped : ""));
     g_autofree char *valid = g_utf8_make_valid(value, MHD_http_unescape(value));
     return arena_string(request->arena, text_of(valid));
+}
+
+typedef struct {
+    const char *name, *value;
+    bool found;
+} WantedArgument;
+
+static enum MHD_Result match_argument(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
+                                      const char *escaped) {
+    WantedArgument *wanted = context;
+    g_autofree char *value = g_strdup(escaped ? escaped : "");
+    MHD_http_unescape(value);
+    wanted->found |= g_str_equal(name, wanted->name) && g_str_equal(value, wanted->value);
+    return MHD_YES;
+}
+
+bool http_has_argument(const HttpRequest *request, const char *name, const char *value) {
+    WantedArgument wanted = {name, value};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, match_argument, &wanted);
+    return wanted.found;
 }
 
 const char *http_header(const HttpRequest *request, const char *name) {

@@ -32,12 +32,14 @@ typedef struct {
     size_t body_limit_bytes; /* 0 for the default; a longer body gets 413 */
 } HttpRoute;
 
-/* The decoded part of the path that matched {name}: valid UTF-8 without NUL, and otherwise the user's. */
+/* The decoded part of the path that matched {name}: valid UTF-8 without NUL, and otherwise the user's.
+ * NULL if the route has no such part. */
 const char *http_parameter(const HttpRequest *request, const char *name);
 
 /* From the query string: NULL if absent, and "" for a key without a value, as in `?full`. */
 const char *http_argument(const HttpRequest *request, const char *name);
-const char *http_header(const HttpRequest *request, const char *name); /* NULL if absent */
+bool http_has_argument(const HttpRequest *request, const char *name, const char *value); /* if it repeats */
+const char *http_header(const HttpRequest *request, const char *name);                   /* NULL if absent */
 Bytes http_body(const HttpRequest *request);
 
 /* Whether the client has closed its connection. Thread-safe, and fit for Execution.abandoned. */

@@ -113,6 +113,15 @@ int node_main(Role role, int argc, char **argv, Status (*run)(Node *node, Error 
     return status == STATUS_INVALID ? 2 : EXIT_FAILURE;
 }
 
+Status node_require_cluster_key(const Node *node, Error *error) {
+    if (node->loopback_only || node->settings.cluster_key)
+        return STATUS_OK;
+    error_format(error, STATUS_INVALID, "listening on %s needs a cluster-key, to encrypt calls between nodes",
+                 node->settings.listen);
+    return error_hint(error,
+                      "Give every node the same random secret in HENGE_CLUSTER_KEY or --cluster-key-file.");
+}
+
 void node_add_routes(Node *node, const HttpRoute *routes, size_t count, void *context) {
     http_server_add_routes(node->server, routes, count, context);
 }

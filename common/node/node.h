@@ -34,6 +34,10 @@ MUST_USE Status node_init(Role role, int argc, char **argv, Node *node, Error *e
 void node_clear(Node *node);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Node, node_clear)
 
+/* For the roles that call historicals or are one: STATUS_INVALID if it listens beyond loopback without a key.
+ */
+MUST_USE Status node_require_cluster_key(const Node *node, Error *error);
+
 /* Before node_serve. The rows must outlive it, and the first that matches wins. */
 void node_add_routes(Node *node, const HttpRoute *routes, size_t count, void *context);
 

@@ -38,7 +38,14 @@ typedef struct {
     int64_t threads;
     int isa;       /* an Isa */
     int log_level; /* a LogLevel */
+    const char *cluster_key;
     int64_t replicas;
+    int64_t load_timeout_ms;
+    int64_t segment_retention_ms;
+    int64_t cache_size_bytes; /* 0 to work it out from the disk */
+    int64_t data_port;
+    int64_t stop_grace_ms;
+    int64_t segment_wait_ms;
     char **allow_local; /* absolute; ends with NULL */
     int64_t historicals;
 
