@@ -1,12 +1,25 @@
 /* cluster.h: the cluster as a query sees it: one snapshot, whole blocks, and a replica for each segment. */
 #pragma once
 
-#include "common/base/interval.h"
+#include "common/catalog/listing.h"
 #include "common/exec/execution.h"
-#include "common/vector/type.h"
+#include "common/node/node.h"
 
 /* One for each broker. Thread-safe. */
 typedef struct Cluster Cluster;
+
+/* Connects in the background. `catalog` must outlive it. */
+MUST_USE Status cluster_start(Node *node, Catalog *catalog, Cluster **out, Error *error);
+void cluster_destroy(Cluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_destroy)
+
+/* For NodeHooks.ready: fails until the broker has read the catalog and tried each historical. */
+MUST_USE Status cluster_ready(void *cluster, Error *error);
+
+Catalog *cluster_catalog(const Cluster *cluster);
+
+/* The nodes of every role that are present. */
+Peers cluster_nodes(Cluster *cluster, Arena *arena);
 
 typedef struct {
     bool allow_stale;         /* without Redis, use the last snapshot */
@@ -22,6 +35,23 @@ MUST_USE Status view_open(Cluster *cluster, ReadOptions options, Execution *exec
                           Error *error);
 void view_destroy(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
+
+/* The next four wait for nothing, and their results belong to the view. They can fail only as view_select
+ * does when the view must start again. */
+
+/* Merged over all visible segments, at a cost that does not grow with their number. The newest come first.
+ * A datasource whose first commit is still loading exists, with that commit's schema. */
+MUST_USE Status view_schema(View *view, const char *datasource, Schema *out, bool *exists, Error *error);
+
+/* Those with a visible segment, sorted and ended by NULL. */
+MUST_USE Status view_datasources(View *view, const char ***out, Error *error);
+
+/* The segments with visible rows within `intervals`, served or not, in order of chunk. */
+MUST_USE Status view_segments(View *view, const char *datasource, Intervals intervals, SegmentListings *out,
+                              Error *error);
+
+/* The historicals that are up. */
+ServerListings view_servers(View *view);
 
 /* The visible segments of one datasource within some intervals. It belongs to its view. */
 typedef struct {
@@ -50,8 +80,12 @@ MUST_USE Status scatter_start(View *view, const Selection *selection, Bytes plan
  * After STATUS_REPLICA_LOST, here or from scatter_start, everything received is void: call view_recover. */
 MUST_USE Status scatter_next(Scatter *scatter, Bytes *frame, Error *error);
 
+/* The historical that sent the last frame, as HOST:PORT. */
+const char *scatter_sender(const Scatter *scatter);
+
 /* Cancels the fragments that still run. */
 void scatter_destroy(Scatter *scatter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scatter, scatter_destroy)
 
 /* Prepares the view, whose scatters must be destroyed, for a new start that avoids the replicas that failed
  * it. Earlier selections are void. Fails, with the last cause, once the query has tried for long enough. */

@@ -25,8 +25,9 @@ typedef struct Copy {
     ShardKey key;
     Server *server;
     CopyState state;
-    bool moving;   /* the coordinator's note: drop this one once another has loaded */
-    bool dropping; /* its drop is ordered and not yet confirmed */
+    bool moving;              /* the coordinator's note: drop this one once another has loaded */
+    bool dropping;            /* its drop is ordered and not yet confirmed */
+    uint64_t listed_in_round; /* the coordinator's note */
     uint64_t size_bytes;
     char *failure;     /* if failing */
     struct Copy *next; /* of the same shard, on another server */
@@ -35,10 +36,11 @@ typedef struct Copy {
 /* Read its fields under `lock`. */
 typedef struct {
     SharedLock lock;
-    GPtrArray *servers; /* of Server: those that are up */
-    GHashTable *copies; /* ShardKey → the first Copy */
-    int64_t changed_ms; /* when a server last came or went, by monotonic_ms */
-    size_t connecting;  /* how many historicals are present, and have yet to answer or to fail */
+    GPtrArray *servers;   /* of Server: those that are up */
+    GHashTable *copies;   /* ShardKey → the first Copy */
+    int64_t changed_ms;   /* when a server last came or went, by monotonic_ms */
+    size_t connecting;    /* how many historicals are present, and have yet to answer or to fail */
+    uint64_t round_count; /* the coordinator's */
 
     struct FleetLinks *links;
 } Fleet;

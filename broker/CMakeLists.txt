@@ -1,0 +1,1 @@
+henge_folder(broker USES node catalog exec PROGRAM henge-broker)

@@ -1,0 +1,36 @@
+#include "broker/forward.h"
+
+#include "common/base/timestamp.h"
+
+/* A standby takes over well within this. */
+enum { TAKEOVER_MS = 5000, RETRY_MS = 50, TASK_BODY_LIMIT_BYTES = 64 << 20 };
+
+static Status forward_to(const char *role, Catalog *catalog, HttpRequest *request, Error *error) {
+    for (int64_t give_up_ms = monotonic_ms() + TAKEOVER_MS;; g_usleep(RETRY_MS * 1000)) {
+        g_auto(Arena) arena = {0};
+        const char *url;
+        bool sent = false;
+        TRY(catalog_leader_url(catalog, role, &arena, &url, error));
+        Status status = http_forward(request, url, &sent, error);
+        /* Whether to repeat a request that may have had its effect is for the client to say. */
+        if (status != STATUS_UNAVAILABLE || sent || monotonic_ms() >= give_up_ms)
+            return status;
+    }
+}
+
+static Status to_overlord(void *catalog, HttpRequest *request, Error *error) {
+    return forward_to(OVERLORD, catalog, request, error);
+}
+
+static Status to_coordinator(void *catalog, HttpRequest *request, Error *error) {
+    return forward_to(COORDINATOR, catalog, request, error);
+}
+
+static const HttpRoute routes[] = {
+    {NULL, "/druid/indexer/...", to_overlord, TASK_BODY_LIMIT_BYTES},
+    {NULL, "/druid/coordinator/...", to_coordinator},
+};
+
+void forward_add_routes(Node *node, Catalog *catalog) {
+    node_add_routes(node, routes, G_N_ELEMENTS(routes), catalog);
+}

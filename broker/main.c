@@ -1,0 +1,30 @@
+/* main.c: the broker, which plans queries, scatters and merges them, and forwards the other nodes' APIs. */
+#include "broker/cluster/cluster.h"
+#include "broker/forward.h"
+
+static Status get_load_status(void *cluster, HttpRequest *request, Error *error) {
+    bool ready = cluster_ready(cluster, error) == STATUS_OK;
+    return http_reply_json(request, 200, json_pack("{s:b}", "inventoryInitialized", ready));
+}
+
+static Status get_readiness(void *cluster, HttpRequest *request, Error *error) {
+    TRY(cluster_ready(cluster, error));
+    return http_reply(request, 200, HTTP_TEXT, &(Buffer){0});
+}
+
+static const HttpRoute routes[] = {
+    {"GET", "/druid/broker/v1/loadstatus", get_load_status},
+    {"GET", "/druid/broker/v1/readiness", get_readiness},
+};
+
+static Status run(Node *node, Error *error) {
+    g_autoptr(Catalog) catalog = NULL;
+    g_autoptr(Cluster) cluster = NULL;
+    TRY(catalog_open(node->settings.redis, &catalog, error));
+    TRY(cluster_start(node, catalog, &cluster, error));
+    node_add_routes(node, routes, G_N_ELEMENTS(routes), cluster);
+    forward_add_routes(node, catalog);
+    return node_serve(node, &(NodeHooks){cluster, cluster_ready}, error);
+}
+
+int main(int argc, char **argv) { return node_main(ROLE_BROKER, argc, argv, run); }

@@ -1,0 +1,1 @@
+henge_folder(coordinator USES node catalog storage PROGRAM henge-coordinator)

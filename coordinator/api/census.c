@@ -1,0 +1,93 @@
+#include "coordinator/api/census.h"
+
+#include "coordinator/round.h"
+
+void census_clear(Census *census) { arena_clear(&census->arena); }
+
+Status census_take(Coordinator *coordinator, const char *datasource, Interval span, Census *census,
+                   Error *error) {
+    Follower *follower = coordinator->follower;
+    TRY(follower_catch_up(follower, error));
+    g_auto(Arena) scratch = {0};
+    g_auto(Locked) catalog_locked = lock_to_read(&follower->lock),
+                   fleet_locked = lock_to_read(&coordinator->fleet->lock);
+    const char *only[] = {datasource, NULL};
+    Sightings found = {0};
+    for (const char **name = datasource ? only : timeline_datasources(follower->timeline, LATEST, &scratch);
+         *name; name++) {
+        Sightings all =
+            timeline_select(follower->timeline, *name, (Intervals){&ETERNITY, 1}, LATEST, &scratch);
+        for (size_t i = 0; i < all.count; i++) {
+            if (interval_overlaps(all.items[i].shard->chunk, span))
+                arena_append(&scratch, found.items, found.count, all.items[i]);
+        }
+    }
+    census->segments = list_segments(found, coordinator->fleet, &census->arena);
+    census->servers = list_servers(coordinator->fleet, &census->arena);
+    census->replicas_wanted = replicas_wanted(coordinator->fleet, coordinator->node->settings.replicas);
+    return STATUS_OK;
+}
+
+Status parse_url_interval(const char *text, Interval *out, Error *error) {
+    g_autofree char *slashed = g_strdelimit(g_strdup(text), "_", '/');
+    return interval_parse(text_of(slashed), out, error);
+}
+
+Status census_for(Coordinator *coordinator, HttpRequest *request, Census *census, Error *error) {
+    const char *datasource = http_parameter(request, "datasource"),
+               *interval = http_parameter(request, "interval");
+    Interval span = ETERNITY;
+    if (interval)
+        TRY(parse_url_interval(interval, &span, error));
+    TRY(census_take(coordinator, datasource, span, census, error));
+    if (!datasource || census->segments.count)
+        return STATUS_OK;
+    g_auto(Locked) locked = lock_to_read(&coordinator->follower->lock);
+    if (!timeline_has_chunk(coordinator->follower->timeline, datasource, ETERNITY, LATEST))
+        return error_set(error, STATUS_NOT_FOUND, "there is no datasource \"%s\"", datasource);
+    return STATUS_OK;
+}
+
+SegmentListings take_datasource(SegmentListings *rest) {
+    SegmentListings first = {rest->items, 0};
+    while (first.count < rest->count &&
+           g_str_equal(first.items[first.count].datasource, first.items->datasource))
+        first.count++;
+    *rest = (SegmentListings){rest->items + first.count, rest->count - first.count};
+    return first;
+}
+
+json_t *segment_json(const SegmentListing *segment, bool full) {
+    if (!full)
+        return json_string(segment->id);
+    const Shard *shard = &segment->shard;
+    /* The catalog does not tell dimensions from metrics. */
+    g_autoptr(GString) columns = g_string_new("");
+    for (size_t i = 0; i < shard->schema.count; i++) {
+        if (!g_str_equal(shard->schema.columns[i].name, TIME_COLUMN))
+            g_string_append_printf(columns, "%s%s", columns->len ? "," : "", shard->schema.columns[i].name);
+    }
+    return json_pack("{s:s, s:s, s:s, s:{s:s, s:s}, s:s, s:s, s:o, s:I, s:I, s:s}", "dataSource",
+                     segment->datasource, "interval", interval_format(shard->chunk).text, "version",
+                     timestamp_format(shard->version_ms, NULL).text, "loadSpec", "type", "henge", "key",
+                     shard_path(shard->key).text, "dimensions", columns->str, "metrics", "", "shardSpec",
+                     shard_spec_json(shard), "size", (json_int_t)shard->size_bytes, "totalRows",
+                     (json_int_t)shard->row_count, "identifier", segment->id);
+}
+
+json_t *segments_json(SegmentListings segments, bool full) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < segments.count; i++)
+        json_array_append_new(list, segment_json(&segments.items[i], full));
+    return list;
+}
+
+json_t *json_member(json_t *object, const char *key) {
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+void json_add(json_t *object, const char *key, json_int_t amount) {
+    json_object_set_new(object, key, json_integer(json_integer_value(json_object_get(object, key)) + amount));
+}

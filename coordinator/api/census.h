@@ -1,0 +1,49 @@
+/* census.h: what the read APIs share: a current list of the visible segments, and Druid's JSON for them. */
+#pragma once
+
+#include "common/catalog/listing.h"
+#include "coordinator/coordinator.h"
+
+#define API "/druid/coordinator/v1"
+
+/* Zeroed, it is ready. */
+typedef struct {
+    Arena arena;
+    SegmentListings segments; /* by datasource, then in order of time */
+    ServerListings servers;
+    size_t replicas_wanted;
+} Census;
+
+void census_clear(Census *census);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
+
+/* Lists the segments whose chunks overlap `span`, of one datasource or, with NULL, of all. */
+MUST_USE Status census_take(Coordinator *coordinator, const char *datasource, Interval span, Census *census,
+                            Error *error);
+
+/* The same for the request's {datasource} and {interval}, where it has them. STATUS_NOT_FOUND if the
+ * datasource has no visible segment. */
+MUST_USE Status census_for(Coordinator *coordinator, HttpRequest *request, Census *census, Error *error);
+
+/* An interval in a URL, where `_` may stand for the slash. */
+MUST_USE Status parse_url_interval(const char *text, Interval *out, Error *error);
+
+/* Takes the segments of the first datasource off `rest`. */
+SegmentListings take_datasource(SegmentListings *rest);
+
+static inline bool wants(const HttpRequest *request, const char *flag) {
+    return http_argument(request, flag);
+}
+
+/* The whole record if `full`, and otherwise the id. */
+json_t *segment_json(const SegmentListing *segment, bool full);
+json_t *segments_json(SegmentListings segments, bool full);
+
+/* The object under `key`, which is added if need be. Borrowed. */
+json_t *json_member(json_t *object, const char *key);
+
+void json_add(json_t *object, const char *key, json_int_t amount);
+
+/* The files of this folder. */
+void datasources_add_routes(Coordinator *coordinator);
+void servers_add_routes(Coordinator *coordinator);

@@ -1,0 +1,115 @@
+#include "coordinator/keeping.h"
+
+#include "common/node/metrics.h"
+
+enum { BATCH_SIZE = 1000 };
+
+static Metric deleted_metric = {"henge_coordinator_deleted_files_total", METRIC_COUNTER,
+                                "Files deleted from deep storage."};
+
+void keeping_register_metrics(void) { metrics_register(&deleted_metric); }
+
+Status settle_commits(Leader leader, Store *store, const char *cluster_id, Error *error) {
+    for (;;) {
+        g_auto(Arena) arena = {0};
+        uint64_t ticket;
+        Manifest manifest;
+        TRY(leader_next_unsettled(leader, &arena, &ticket, &manifest, error));
+        if (!ticket)
+            return STATUS_OK;
+        manifest.cluster_id = text_of(cluster_id);
+        g_auto(Buffer) file = {0};
+        manifest_encode(&manifest, &file);
+        TRY(store_put_bytes(store, manifest_path(manifest.live_seq).text, buffer_bytes(&file), error));
+        TRY(leader_settle(leader, ticket, error));
+    }
+}
+
+static Status delete_file(Store *store, const char *key, Error *error) {
+    TRY(store_delete(store, key, error));
+    metric_add(&deleted_metric, 1);
+    return STATUS_OK;
+}
+
+static Status delete_entry(void *store, const StoreEntry *entry, Error *error) {
+    return delete_file(store, entry->key, error);
+}
+
+static Status sweep_dead_attempts(Collector *collector, Leader leader, Arena *arena, bool *more,
+                                  Error *error) {
+    DeadAttempt *attempts;
+    size_t count;
+    TRY(leader_list_dead_attempts(leader, arena, &attempts, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        ShardPath folder = attempt_path(attempts[i].ticket, attempts[i].attempt);
+        TRY(store_list(collector->store, folder.text, NULL, delete_entry, collector->store, error));
+        TRY(leader_swept(leader, attempts[i], MAX(collector->retention_ms, MINUTE_MS), error));
+    }
+    *more |= count > 0;
+    return STATUS_OK;
+}
+
+typedef struct {
+    uint64_t pinned_seq, lowest_open;
+    int64_t hidden_before_ms;
+    Collected shards[BATCH_SIZE];
+    size_t count;
+} Expired;
+
+/* A task reads the tickets below its own, so it sees what a higher one hides. */
+static bool take_expired(void *context, const Hidden *hidden) {
+    Expired *expired = context;
+    if (hidden->seq > expired->pinned_seq || hidden->time_ms > expired->hidden_before_ms ||
+        hidden->ticket >= expired->lowest_open)
+        return false;
+    expired->shards[expired->count++] =
+        (Collected){hidden->shard->key, hidden->shard - hidden->commit->shards};
+    return expired->count < BATCH_SIZE;
+}
+
+/* Redis is told first. So whatever it still offers is there, and a stale leader is stopped before it deletes.
+ */
+static Status give_up_expired(Collector *collector, Leader leader, uint64_t pinned_seq, Arena *arena,
+                              bool *more, Error *error) {
+    Follower *follower = collector->follower;
+    TRY(follower_refresh(follower, false, error));
+    Expired *expired = arena_new(arena, Expired);
+    {
+        g_auto(Locked) locked = lock_to_write(&follower->lock);
+        *expired = (Expired){pinned_seq, follower->lowest_open, wall_clock_ms() - collector->retention_ms};
+        timeline_visit_hidden(follower->timeline, false, take_expired, expired);
+        timeline_take_spent(follower->timeline, collector->spent);
+    }
+    *more |= expired->count > 0;
+    return expired->count ? leader_collect(leader, expired->shards, expired->count, error) : STATUS_OK;
+}
+
+static Status delete_doomed(Collector *collector, Leader leader, Arena *arena, bool *more, Error *error) {
+    const char **paths;
+    TRY(leader_list_doomed(leader, arena, &paths, error));
+    if (!*paths)
+        return STATUS_OK;
+    for (const char **path = paths; *path; path++)
+        TRY(delete_file(collector->store, *path, error));
+    *more = true;
+    return leader_deleted(leader, paths, error);
+}
+
+static Status prune_spent(Collector *collector, Leader leader, bool *more, Error *error) {
+    size_t count = MIN(collector->spent->len, BATCH_SIZE);
+    if (!count)
+        return STATUS_OK;
+    TRY(leader_prune(leader, (uint64_t *)collector->spent->data, count, error));
+    g_array_remove_range(collector->spent, 0, count);
+    *more = true;
+    return STATUS_OK;
+}
+
+Status collect_garbage(Collector *collector, Leader leader, uint64_t pinned_seq, bool *more, Error *error) {
+    g_auto(Arena) arena = {0};
+    *more = false;
+    TRY(give_up_expired(collector, leader, pinned_seq, &arena, more, error));
+    TRY(delete_doomed(collector, leader, &arena, more, error));
+    TRY(prune_spent(collector, leader, more, error));
+    return sweep_dead_attempts(collector, leader, &arena, more, error);
+}

@@ -1,0 +1,26 @@
+/* keeping.h: the leader's work in deep storage: writing manifests, and deleting what nothing needs. */
+#pragma once
+
+#include "common/catalog/follower.h"
+#include "common/catalog/leader.h"
+#include "common/storage/store.h"
+
+void keeping_register_metrics(void);
+
+/* Writes the manifest of each live commit that has none, in order, and ends its task as SUCCESS. */
+MUST_USE Status settle_commits(Leader leader, Store *store, const char *cluster_id, Error *error);
+
+typedef struct {
+    Follower *follower;
+    Store *store;
+    int64_t retention_ms;
+    GArray *spent; /* tickets whose records are yet to be pruned */
+} Collector;
+
+/* Does a bounded part of what is due, and sets *more if that was not all:
+ * - deletes the files of attempts that came to nothing;
+ * - deletes shards that have been hidden for the retention period, unless a snapshot from `pinned_seq` on or
+ * an open task may read them;
+ * - prunes the records of commits that no longer matter. */
+MUST_USE Status collect_garbage(Collector *collector, Leader leader, uint64_t pinned_seq, bool *more,
+                                Error *error);

@@ -1,0 +1,12 @@
+/* main.c: the coordinator, which decides which historical holds which segment, and turns commits live. */
+#include "coordinator/api/census.h"
+
+static Status run(Node *node, Error *error) {
+    g_autoptr(Coordinator) coordinator = NULL;
+    TRY(coordinator_start(node, &coordinator, error));
+    datasources_add_routes(coordinator);
+    servers_add_routes(coordinator);
+    return node_serve(node, &(NodeHooks){coordinator, coordinator_ready}, error);
+}
+
+int main(int argc, char **argv) { return node_main(ROLE_COORDINATOR, argc, argv, run); }

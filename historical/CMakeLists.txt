@@ -1,0 +1,1 @@
+henge_folder(historical USES node catalog exec segment storage)
