@@ -5,3 +5,4 @@
 
 /* argv[0] is the command's name. A failure is printed; STATUS_INVALID exits with 2, any other with 1. */
 MUST_USE Status command_up(int argc, char **argv, Error *error);
+MUST_USE Status command_inspect(int argc, char **argv, Error *error);

@@ -18,6 +18,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"up", command_up, "Run a whole cluster on this machine"},
+    {"inspect", command_inspect, "Check a segment and show how its columns are stored"},
     {"settings", command_settings, "Print the table of all settings, in Markdown"},
 };
 
