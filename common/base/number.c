@@ -2,12 +2,8 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-/* Up to 10^22 they are exact, so one multiplication or division by them is rounded correctly. */
-static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+#include "common/base/decimal.h"
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -70,7 +66,7 @@ bool double_parse(Text text, double *out) {
     if (digits == 0)
         return parse_named((Text){text.data + start, text.size - start}, negative, out);
     if (at == text.size && digits <= 15) {
-        *out = (negative ? -1 : 1) * ((double)mantissa / powers_of_ten[decimals]);
+        *out = (negative ? -1 : 1) * ((double)mantissa / exact_powers_of_ten[decimals]);
         return true;
     }
     if (at < text.size && !is_exponent(text, at))
@@ -93,38 +89,6 @@ size_t long_format(int64_t value, char *out) {
     return sizeof digits - at;
 }
 
-/* A positive number as digits * 10^exponent. */
-typedef struct {
-    int64_t digits;
-    int exponent;
-} Decimal;
-
-static bool reads_back(double read, double value, bool single) {
-    return single ? (float)read == (float)value : read == value;
-}
-
-static Decimal shortest_decimal(double value, bool single) {
-    int sure_digits = single ? 6 : 15; /* no two decimals this short are the same binary number */
-    for (int decimals = 0; decimals <= 15; decimals++) {
-        double scaled = rint(value * powers_of_ten[decimals]);
-        if (scaled >= powers_of_ten[sure_digits])
-            break;
-        if (reads_back(scaled / powers_of_ten[decimals], value, single))
-            return (Decimal){(int64_t)scaled, -decimals};
-    }
-    char text[NUMBER_TEXT_BYTES];
-    int precision = (single ? isnormal((float)value) : isnormal(value)) ? sure_digits - 1 : 1;
-    for (;; precision++) {
-        g_snprintf(text, sizeof text, "%.*e", precision, value);
-        if (precision == 16 || reads_back(strtod(text, NULL), value, single))
-            break;
-    }
-    text[1] = text[0]; /* over the point */
-    char *end;
-    int64_t digits = strtoll(text + 1, &end, 10);
-    return (Decimal){digits, (int)strtol(end + 1, NULL, 10) - precision};
-}
-
 static char *put(char *out, const char *data, size_t size) { return mempcpy(out, data, size); }
 
 static size_t format_like_java(double value, bool single, char *out) {
@@ -134,7 +98,7 @@ static size_t format_like_java(double value, bool single, char *out) {
     if (isinf(value))
         return (size_t)(put(at, "Infinity", 8) - out);
 
-    Decimal decimal = shortest_decimal(fabs(value), single);
+    Decimal decimal = decimal_shortest(value, single);
     char digits[NUMBER_TEXT_BYTES];
     memset(digits, '0', sizeof digits);
     int count = (int)long_format(decimal.digits, digits);
