@@ -12,13 +12,17 @@ void payload_write(Payload *payload, size_t kept, Text text, Arena *arena) {
     payload->size = (uint32_t)size;
 }
 
-const AggregateFunction *aggregate_find(const char *name) {
+const AggregateFunction *aggregate_table(size_t index) {
     const AggregateFunction *tables[] = {
-        *ISA_PICK(basic_aggregates),
-        picking_aggregates,
+        *ISA_PICK(basic_aggregates), *ISA_PICK(bit_aggregates), *ISA_PICK(spread_aggregates),
+        joining_aggregates,          picking_aggregates,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const AggregateFunction *row = tables[i]; row->signature.name; row++)
+    return index < G_N_ELEMENTS(tables) ? tables[index] : NULL;
+}
+
+const AggregateFunction *aggregate_find(const char *name) {
+    for (size_t i = 0; aggregate_table(i); i++)
+        for (const AggregateFunction *row = aggregate_table(i); row->signature.name; row++)
             if (g_str_equal(row->signature.name, name))
                 return row;
     return NULL;

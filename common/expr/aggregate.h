@@ -57,7 +57,12 @@ struct AggregateCall {
 /* Each file in aggregates/ exports one table, which ends with a zeroed row, and aggregate.c lists them. */
 typedef AggregateFunction AggregateTable[];
 ISA_DECLARE(AggregateTable, basic_aggregates);
-extern const AggregateFunction picking_aggregates[];
+ISA_DECLARE(AggregateTable, bit_aggregates);
+ISA_DECLARE(AggregateTable, spread_aggregates);
+extern const AggregateFunction joining_aggregates[], picking_aggregates[];
+
+/* The tables, one after another, and then NULL. */
+const AggregateFunction *aggregate_table(size_t index);
 
 /* The first overload of the aggregate with exactly this name, or NULL. */
 const AggregateFunction *aggregate_find(const char *name);

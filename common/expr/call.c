@@ -101,7 +101,7 @@ static const Expr *fold(Builder *builder, const Expr *call) {
             return expr_null(builder, call->type);
     if (call->only_column != NO_COLUMN || call->list_source)
         return call;
-    g_auto(Arena) scratch = {0};
+    g_auto(Arena) scratch = {.budget = builder->arena->budget};
     Value value;
     Error ignored;
     return expr_evaluate_at(call, value_null(TYPE_LONG), &scratch, &value, &ignored) == STATUS_OK

@@ -6,10 +6,21 @@ static void *index_functions(void *unused G_GNUC_UNUSED) {
         *ISA_PICK(cast_functions),
         *ISA_PICK(compare_functions),
         *ISA_PICK(logic_functions),
+        *ISA_PICK(math_functions),
+        address_functions,
         bucket_functions,
+        compose_functions,
+        format_functions,
+        letter_case_functions,
         like_functions,
         list_functions,
         membership_functions,
+        multi_value_functions,
+        regexp_functions,
+        rounding_functions,
+        search_functions,
+        sort_key_functions,
+        time_functions,
     };
     GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
@@ -19,7 +30,16 @@ static void *index_functions(void *unused G_GNUC_UNUSED) {
     return index;
 }
 
-const ScalarFunction *function_find(const char *name) {
+static GHashTable *function_index(void) {
     static GOnce once[ISA_COUNT];
-    return g_hash_table_lookup(g_once(&once[isa_current], index_functions, NULL), name);
+    return g_once(&once[isa_current], index_functions, NULL);
+}
+
+const ScalarFunction *function_find(const char *name) { return g_hash_table_lookup(function_index(), name); }
+
+void function_each(void (*visit)(const ScalarFunction *function, void *context), void *context) {
+    GHashTableIter rows;
+    g_hash_table_iter_init(&rows, function_index());
+    for (void *row; g_hash_table_iter_next(&rows, NULL, &row);)
+        visit(row, context);
 }

@@ -41,15 +41,22 @@ typedef struct {
 } ScalarFunction;
 
 /* Each file in functions/ exports one table, which ends with a zeroed row, and function.c lists them. */
-extern const ScalarFunction bucket_functions[], like_functions[], membership_functions[], list_functions[];
+extern const ScalarFunction address_functions[], bucket_functions[], compose_functions[], format_functions[],
+    letter_case_functions[], like_functions[], list_functions[], membership_functions[],
+    multi_value_functions[], regexp_functions[], rounding_functions[], search_functions[],
+    sort_key_functions[], time_functions[];
 typedef ScalarFunction FunctionTable[];
 ISA_DECLARE(FunctionTable, arithmetic_functions);
 ISA_DECLARE(FunctionTable, cast_functions);
 ISA_DECLARE(FunctionTable, compare_functions);
 ISA_DECLARE(FunctionTable, logic_functions);
+ISA_DECLARE(FunctionTable, math_functions);
 
 /* The first overload of the function with exactly this name, or NULL. */
 const ScalarFunction *function_find(const char *name);
+
+/* Calls `visit` with the first overload of each function, in no order. */
+void function_each(void (*visit)(const ScalarFunction *function, void *context), void *context);
 
 /* The nulls of a kernel's result, ready to be set. */
 static inline uint8_t *call_nulls(const Call *call, Vector *out) {

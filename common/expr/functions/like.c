@@ -1,6 +1,7 @@
 /* like.c: SQL's LIKE. The pattern is cut at each %, and the pieces are found from left to right. */
 #include "common/expr/functions/like.h"
 
+#include "common/expr/functions/text/units.h"
 #include "common/expr/map.h"
 
 #define ANY_CHARACTER '\xff' /* stands for _ in a piece; UTF-8 never has this byte */
@@ -16,8 +17,6 @@ typedef struct {
     Piece *pieces;
     size_t count;
 } Pattern;
-
-static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 static Status prepare_pattern(const Expr *call, Arena *arena, const void **out, Error *error) {
     Text source = call->args[1]->value.as_text,

@@ -1,4 +1,4 @@
-/* membership.c: `in`, which tests a value against literals through a hash set. */
+/* membership.c: `in` and `map_lookup`, which find a value among literals through a hash set. */
 #include "common/base/hash.h"
 #include "common/base/number.h"
 #include "common/expr/expr.h"
@@ -26,7 +26,8 @@ static ALWAYS_INLINE const Value **slot_of(const ValueSet *set, const Value *val
 
 static Value key_of_double(double value) { return value_long(double_to_key(value + 0.0)); }
 
-static Status prepare_set(const Expr *call, Arena *arena, const void **out, Error *error G_GNUC_UNUSED) {
+/* Holds every `step`th literal. The others are kept too, each after the one before it. */
+static const ValueSet *set_of_literals(const Expr *call, size_t step, Arena *arena) {
     int bits = (int)g_bit_storage(call->arg_count) + 2;
     ValueSet *set = arena_new(arena, ValueSet);
     *set =
@@ -35,12 +36,36 @@ static Status prepare_set(const Expr *call, Arena *arena, const void **out, Erro
     for (size_t i = 1; i < call->arg_count; i++) {
         const Value *literal = &call->args[i]->value;
         values[i] = type_is_real(literal->type) ? key_of_double(literal->as_double) : *literal;
+        if ((i - 1) % step)
+            continue;
         if (literal->is_null)
             set->has_null = true;
         else
             *slot_of(set, &values[i], values[i].type) = &values[i];
     }
-    *out = set;
+    return set;
+}
+
+static Status prepare_set(const Expr *call, Arena *arena, const void **out, Error *error G_GNUC_UNUSED) {
+    *out = set_of_literals(call, 1, arena);
+    return STATUS_OK;
+}
+
+static Status prepare_map(const Expr *call, Arena *arena, const void **out, Error *error) {
+    if (call->arg_count % 2 == 0)
+        return error_set(error, STATUS_INVALID, "the last key of map_lookup has no value");
+    *out = set_of_literals(call, 2, arena);
+    return STATUS_OK;
+}
+
+/* The literals are pairs of a key and its value. Null if the key is absent. */
+KERNEL(map_lookup) {
+    uint8_t *nulls = call_nulls(call, out);
+    for (size_t i = 0; i < call->count; i++) {
+        const Value *key = *slot_of(call->prepared, &(Value){.as_text = call->args[0].texts[i]}, TYPE_STRING);
+        out->texts[i] = key ? key[1].as_text : (Text){0};
+        nulls[i] |= !key || key[1].is_null;
+    }
     return STATUS_OK;
 }
 
@@ -64,4 +89,16 @@ KERNEL(is_in) {
             .run = is_in, .prepare = prepare_set, .predicate = true                                          \
     }
 
-const ScalarFunction membership_functions[] = {IN(ARG_LONG), IN(ARG_STRING), IN(ARG_DOUBLE), {{0}}};
+const ScalarFunction membership_functions[] = {
+    IN(ARG_LONG),
+    IN(ARG_STRING),
+    IN(ARG_DOUBLE),
+    {{"map_lookup",
+      {ARG_STRING, ARG_STRING | ARG_LITERAL, ARG_STRING | ARG_LITERAL},
+      .optional = 2,
+      .repeated = 2,
+      .result = TYPE_STRING},
+     .run = map_lookup,
+     .prepare = prepare_map},
+    {{0}},
+};
