@@ -1,0 +1,49 @@
+/* library.h: Druid's functions, each as a translation to the engine's. */
+#pragma once
+
+#include "common/dialect/expression.h"
+
+typedef struct DruidFunction DruidFunction;
+
+/* One call of a function, with an allowed number of arguments. */
+typedef struct {
+    Builder *builder;
+    const DruidFunction *function;
+    const Expr *const *args;
+    size_t count;
+    /* NULL, or for each argument whether it depends on a lambda's variable. If so it is one value, though the
+     * engine holds it as the list of all that the variable takes. */
+    const bool *of_variable;
+} Use;
+
+enum { MANY_ARGS = INT32_MAX };
+
+struct DruidFunction {
+    const char *name;
+    size_t fewest_args, most_args;
+    const char *target;                   /* the engine's function; by default, that of the same name */
+    const Expr *(*build)(const Use *use); /* by default, a call of `target` */
+    int variant;                          /* for `build` */
+};
+
+/* Each ends with a zeroed row. */
+extern const DruidFunction druid_general_functions[], druid_time_functions[], druid_array_functions[];
+
+/* The functions that take a lambda, which build.c handles. Ends with NULL. */
+extern const char *const druid_lambda_functions[];
+
+/* `use` has no function yet. */
+const Expr *library_call(Use use, const char *name);
+
+#define BUILD(name) static const Expr *name(const Use *use)
+
+/* The argument, which must be a literal string, or `otherwise` if it is absent or null. */
+const char *use_literal(const Use *use, size_t index, const char *otherwise);
+
+/* The argument as an array, in which a null row has no values in either null mode. */
+const Expr *use_array(const Use *use, size_t index);
+
+const Expr *array_cast(Builder *builder, const Expr *array, ValueType type);
+
+/* `values`, computed from those of `array`, with none in the rows in which that has none. */
+const Expr *array_null_like(Builder *builder, const Expr *values, const Expr *array);
