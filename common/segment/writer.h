@@ -64,7 +64,8 @@ void segment_writer_destroy(SegmentWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentWriter, segment_writer_destroy)
 
 /* Thread-safe. Position 0 is TIME_COLUMN, a long without nulls; the rows need not be sorted by it.
- * While it runs it takes from `budget` the column's encoded size, and for strings 8 bytes a value more. */
+ * While it runs it takes from `budget` about twice the column's encoded size; for strings, also 10 bytes for
+ * each value, and for each distinct one 32 bytes and twice its text. */
 MUST_USE Status segment_writer_add(SegmentWriter *writer, size_t position, const ColumnData *column,
                                    Budget *budget, Error *error);
 

@@ -174,9 +174,23 @@ static void filter_in_passes(const Packed *packed, const Predicate *predicate, M
     mask_subtract(mask, unmatched.words);
 }
 
+enum { FEW_ROWS = 768, NARROWEST_TO_GATHER = 16, MOST_RANGES_IN_PASSES = 64 };
+
+/* A word's wide codes span several cache lines, of which a lone row needs one. */
+static void filter_few_rows(const Packed *packed, const Predicate *predicate, Mask *mask) {
+    uint16_t rows[FEW_ROWS + ROW_LIST_SLACK];
+    int64_t values[FEW_ROWS];
+    size_t count = mask_list(mask, rows);
+    packed_gather(packed, rows, count, integers_wide(values));
+    for (size_t i = 0; i < count; i++)
+        mask->words[rows[i] / 64] ^= (uint64_t)!predicate_test(predicate, values[i]) << rows[i] % 64;
+}
+
 void packed_filter(const Packed *packed, const Predicate *predicate, Mask *mask) {
-    enum { MOST_RANGES_IN_PASSES = 64 };
-    if (predicate->range_count <= FEW_RANGES)
+    size_t word_count = mask->end_word - mask->first_word;
+    if (packed->frame.width >= NARROWEST_TO_GATHER && mask_count(mask) <= word_count * FEW_ROWS / MASK_WORDS)
+        filter_few_rows(packed, predicate, mask);
+    else if (predicate->range_count <= FEW_RANGES)
         filter_by_ranges(packed, predicate->ranges, predicate->range_count, mask);
     else if (predicate->set.words)
         ISA_PICK(match_kernels)->set(packed, &predicate->set, mask);

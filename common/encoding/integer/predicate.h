@@ -41,8 +41,10 @@ static inline size_t ranges_seek(const KeyRange *ranges, size_t count, int64_t v
 static inline bool predicate_test(const Predicate *predicate, int64_t value) {
     if (predicate->set.words)
         return set_has(&predicate->set, value);
-    size_t at = ranges_seek(predicate->ranges, predicate->range_count, value);
-    return at < predicate->range_count && predicate->ranges[at].min <= value;
+    if (!predicate->range_count)
+        return false;
+    KeyRange range = predicate->ranges[ranges_seek(predicate->ranges, predicate->range_count - 1, value)];
+    return (range.min <= value) & (value <= range.max);
 }
 
 /* Drops the ranges that lie wholly outside `bounds`. */
