@@ -92,9 +92,10 @@ static void survey(Round *round, size_t index) {
     Plan *plan = &round->plans[index];
     size_t served = served_count(round, shard);
     plan->holders = arena_array(round->arena, uint32_t, shard->copy_count + round->wanted + 1);
-    plan->settled = served == shard->copy_count && served == round->wanted;
+    plan->settled = served == round->wanted;
     for (const PlacementCopy *copy = shard->copies; copy < shard->copies + shard->copy_count; copy++) {
         bool draining = round->in->servers[copy->server].draining;
+        plan->settled &= draining || copy->state == COPY_SERVED;
         if (shard->need >= NEED_NEIGHBOUR && copy->state <= COPY_SERVED && !draining) {
             plan->holders[plan->holder_count++] = copy->server;
         } else if (shard->need != NEED_NEIGHBOUR) {
