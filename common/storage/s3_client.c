@@ -97,8 +97,8 @@ Status s3_client_open(const S3Options *options, const char *bucket, const atomic
     S3Options *own = &client->options;
     own->region = own->region ? own->region : "us-east-1";
     own->retry_ms = own->retry_ms ? own->retry_ms : DEFAULT_RETRY_MS;
-    const char **strings[] = {&client->bucket,  &own->endpoint,   &own->region,
-                              &own->access_key, &own->secret_key, &own->session_token};
+    const char **strings[] = {&client->bucket,  &own->endpoint,      &own->region,   &own->access_key,
+                              &own->secret_key, &own->session_token, &own->ca_bundle};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         if (*strings[i])
             *strings[i] = arena_string(&client->arena, text_of(*strings[i]));
@@ -177,6 +177,7 @@ static Status send_once(Call *call, TransferReply *reply, Error *error) {
                          .headers = headers,
                          .body = request->body,
                          .connections = client->connections,
+                         .ca_bundle = client->options.ca_bundle,
                          .stall_limit_seconds = STALL_LIMIT_SECONDS,
                          .context = call,
                          .receive = request->receive ? receive : NULL,

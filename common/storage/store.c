@@ -12,7 +12,8 @@ S3Options s3_options_from_environment(void) {
                        .region = variable("AWS_REGION", "AWS_DEFAULT_REGION"),
                        .access_key = variable("AWS_ACCESS_KEY_ID", NULL),
                        .secret_key = variable("AWS_SECRET_ACCESS_KEY", NULL),
-                       .session_token = variable("AWS_SESSION_TOKEN", NULL)};
+                       .session_token = variable("AWS_SESSION_TOKEN", NULL),
+                       .ca_bundle = variable("AWS_CA_BUNDLE", NULL)};
 }
 
 static Status open_bucket(const char *bucket_and_prefix, Store **out, Error *error) {

@@ -108,6 +108,10 @@ static void configure(Running *running, struct curl_slist *headers, char *cause)
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(handle, CURLOPT_XFERINFODATA, running);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+    if (transfer->ca_bundle) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, transfer->ca_bundle);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
     if (transfer->direct)
         curl_easy_setopt(handle, CURLOPT_PROXY, "");
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
@@ -149,7 +153,7 @@ Status transfer_run(const Transfer *transfer, TransferReply *reply, Error *error
     if (running.status != STATUS_OK || result == CURLE_OK)
         return running.status;
     bool lasting = result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL ||
-                   result == CURLE_PEER_FAILED_VERIFICATION;
+                   result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     error_format(error, lasting ? STATUS_INVALID : STATUS_UNAVAILABLE, "%s",
                  cause[0] ? cause : curl_easy_strerror(result));
     return error->status;

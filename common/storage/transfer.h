@@ -18,6 +18,7 @@ typedef struct {
     Bytes body;
     Connections *connections; /* NULL for a connection of its own */
     bool direct;              /* ignores the proxy variables, as traffic between nodes must */
+    const char *ca_bundle;    /* NULL for the system's certificates */
     int stall_limit_seconds;  /* how long no byte may move; 0 for a minute */
 
     void *context;

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -43,11 +45,16 @@ class Scripted(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def against(build):
-    def run(replies, *call, env=None):
+    def run(replies, *call, env=None, tls=None):
         with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
             server.replies, server.seen = replies, []
+            if tls:
+                server.socket = tls.wrap_socket(server.socket, server_side=True)
             threading.Thread(target=server.serve_forever, args=[0.005]).start()
-            endpoint = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}/", "RETRY_MS": "1"}
+            endpoint = {
+                "AWS_ENDPOINT_URL": f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/",
+                "RETRY_MS": "1",
+            }
             try:
                 return build.run("probe_store", "logs", *call, env=endpoint | (env or {})), server.seen
             finally:
@@ -115,3 +122,15 @@ def test_an_upload_counts_only_once_its_completion_succeeds(against, tmp_path):
     assert (
         against([*begun, *forgotten, *begun, done], "put-file", "a", tmp_path / "large")[0].returncode == OK
     )
+
+
+def test_a_certificate_must_be_trusted(against, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    result, seen = against([(200, b"whole")], "get", "a", tls=tls)
+    assert (result.returncode, seen) == (INVALID, []) and "certificate" in result.stderr
+    result, _ = against([(200, b"whole")], "get", "a", tls=tls, env={"AWS_CA_BUNDLE": str(certificate)})
+    assert result.stdout == "whole"
