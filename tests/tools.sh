@@ -22,3 +22,6 @@ install_from_conda() {
 }
 
 install_seaweedfs() { install_from_conda seaweedfs seaweedfs=4.18; }
+
+# Debian has Compose 1.29.
+install_compose_2() { install_from_conda compose-2 'docker-compose=2.*'; }

@@ -9,6 +9,7 @@ import re
 import pytest
 
 from harness import REPOSITORY, Build, Cluster, Nodes, Seaweed
+from harness.compose import COMPOSE, build_image, can_build_images, docker
 from harness.seaweed import find_weed
 
 
@@ -130,3 +131,13 @@ def s3(need, early_seaweed):
     A test may also ask for it at run time if one of its parameters is "s3"."""
     need(early_seaweed, "SeaweedFS (`weed` on the path, or micromamba to install it)")
     return early_seaweed.wait_until_ready()
+
+
+@pytest.fixture(scope="session")
+def image(build, need):
+    """The name of a Docker image with the programs under test."""
+    need(can_build_images(), "Docker, root and micromamba")
+    need(all(tool.exists() for tool in COMPOSE.values()), "Compose 1.29 from Debian and 2 from conda-forge")
+    name = build_image(build)
+    yield name
+    docker("rmi", "--force", name)

@@ -66,10 +66,10 @@ class Nodes:
         self.settings = {"redis": self.redis.url, "deep_storage": self.dir / "deep"} | settings
         self._numbers = itertools.count(1)
 
-    def add(self, role, env=None, **settings):
-        """A Node that is not started yet."""
+    def add(self, role, env=None, program=None, **settings):
+        """A Node that is not started yet. `program` names a stand-in for the role's own."""
         folder = self.dir / f"{role}-{next(self._numbers)}"
-        program = self.build.program(f"henge-{role}")
+        program = self.build.program(program or f"henge-{role}")
         self.all.append(Node(program, folder, self.env | (env or {}), **(self.settings | settings)))
         return self.all[-1]
 

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
@@ -106,6 +107,10 @@ class Build:
         return result
 
 
+# The kernel kills a child when the thread that started it ends, so one lasting thread starts them all.
+_spawner = ThreadPoolExecutor(1)
+
+
 class Process:
     """A command that can be killed, paused and started again, with all of its output in one log."""
 
@@ -123,12 +128,13 @@ class Process:
         return self.popen is not None and self.popen.poll() is None
 
     def spawn(self):
-        """Starts it without waiting for anything. It dies with the thread that calls this."""
+        """Starts it without waiting for anything. It dies with this process."""
         assert not self.running
         self.log_path.parent.mkdir(parents=True, exist_ok=True)
         with self.log_path.open("ab") as log:
             self._log_start = log.tell()
-            self.popen = subprocess.Popen(
+            self.popen = _spawner.submit(
+                subprocess.Popen,
                 ["setpriv", "--pdeathsig", "KILL", *self.command],
                 cwd=self.log_path.parent,
                 env=environment(self.env),
@@ -136,7 +142,7 @@ class Process:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-            )
+            ).result()
 
     def wait_for(self, condition, what, timeout=30):
         """Like wait_until, but fails at once, with the log, if the process ends."""

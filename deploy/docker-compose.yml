@@ -1,0 +1,80 @@
+# A whole cluster in 1 GiB. docs/operations.md describes the variables.
+#
+#     docker-compose up -d
+#     docker-compose up -d --scale historical=3
+
+x-service: &service
+  image: ${HENGE_IMAGE:-henge}
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging: {driver: json-file, options: {max-size: 20m, max-file: "3"}}
+
+# The network is private and ports are published on 127.0.0.1 alone, so nobody else can reach a node.
+x-settings: &settings
+  HENGE_LISTEN: 0.0.0.0
+  HENGE_ALLOW_UNAUTHENTICATED: "true"
+
+x-node: &node
+  <<: *service
+  environment: *settings
+  env_file: [settings.env]
+  depends_on:
+    redis: {condition: service_healthy}
+    seaweedfs: {condition: service_healthy}
+
+services:
+  redis:
+    <<: *service
+    # The other services start after this one, and use the image that it builds.
+    build: {context: .., dockerfile: deploy/Dockerfile}
+    command: redis
+    volumes: ["secrets:/secrets", "redis:/data"]
+    mem_limit: ${REDIS_MEMORY:-64m}
+
+  seaweedfs:
+    <<: *service
+    command: seaweedfs
+    depends_on: [redis]
+    volumes: ["secrets:/secrets", "seaweedfs:/data"]
+    mem_limit: ${SEAWEEDFS_MEMORY:-256m}
+
+  coordinator:
+    <<: *node
+    command: coordinator
+    ports: ["127.0.0.1:${COORDINATOR_PORT-8081}:8081"]
+    volumes: ["secrets:/secrets"]
+    tmpfs: [/tmp, "/data:uid=1000"]
+    mem_limit: ${COORDINATOR_MEMORY:-64m}
+
+  overlord:
+    <<: *node
+    command: overlord --allow-local /input
+    ports: ["127.0.0.1:${OVERLORD_PORT-8090}:8090"]
+    volumes: ["secrets:/secrets", "overlord:/data", "${INPUT_DIR:-./input}:/input:ro"]
+    mem_limit: ${OVERLORD_MEMORY:-320m}
+
+  historical:
+    <<: *node
+    command: historical
+    # Each locks a cache folder of its own in the one volume, and finds it again after a restart.
+    volumes: ["secrets:/secrets", "historical:/data"]
+    stop_grace_period: 90s
+    mem_limit: ${HISTORICAL_MEMORY:-192m}
+
+  broker:
+    <<: *node
+    command: broker
+    ports: ["127.0.0.1:${BROKER_PORT-8082}:8082"]
+    volumes: ["secrets:/secrets", "broker:/data"]
+    mem_limit: ${BROKER_MEMORY:-128m}
+
+volumes:
+  secrets:
+  redis:
+  seaweedfs:
+  overlord:
+  historical:
+  broker:
