@@ -1,6 +1,17 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/probes)
+
 # Small programs through which the cluster tests drive one library at a time.
 foreach(name probe_node probe_store)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE henge_node)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/probes)
 endforeach()
+
+# Nodes that break the whole-block rule, to show that the fault test notices. The linker swaps one function,
+# so the real nodes hold no trace of this.
+function(broken_node name role swapped)
+  add_executable(${name} ${name}.c ${PROJECT_SOURCE_DIR}/${role}/main.c)
+  target_link_libraries(${name} PRIVATE henge_${role})
+  target_link_options(${name} PRIVATE -Wl,--wrap=${swapped})
+endfunction()
+broken_node(probe_hasty_coordinator coordinator fleet_served_count)
+broken_node(probe_lenient_broker broker routes_choose)

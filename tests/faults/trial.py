@@ -1,0 +1,76 @@
+"""One trial: a seeded series of faults under the workload, and then the check of its history."""
+
+import collections
+import contextlib
+import random
+import time
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from faults.history import History, violations
+from faults.workload import Workload
+
+AT_ONCE = 2
+FAULTS_PER_ROUND = 20  # after each round the cluster must work again
+LONG_SHARE, LONG_SECONDS = 0.15, (3.5, 5)  # long enough for leases and peers to be given up
+SHORT_SECONDS = (0, 0.6)
+
+
+@dataclass
+class Result:
+    history: History
+    faults: collections.Counter  # by (kind, role)
+    query_errors: collections.Counter
+    violations: list
+    seconds: float
+
+
+def plan(stage, seed, count):
+    """Every possible fault comes once before any comes again."""
+    chance, deck = random.Random(f"{seed} faults"), []
+    for _ in range(count):
+        deck = deck or chance.sample(stage.faults, len(stage.faults))
+        fault, role = deck.pop()
+        seconds = chance.uniform(*(LONG_SECONDS if chance.random() < LONG_SHARE else SHORT_SECONDS))
+        yield fault, role, chance.choice(stage.targets[role]), seconds, random.Random(chance.random())
+
+
+def inject(stage, fault, target, seconds, chance):
+    stage.note(f"{fault.__name__} {stage.name_of(target)} for {seconds:.1f} s")
+    for _ in fault(target, chance):
+        time.sleep(seconds)
+    stage.note(f"repaired {stage.name_of(target)}")
+
+
+def run_round(stage, faults):
+    running = {}  # the fault and the target of each future
+
+    def must_wait(fault, target):
+        clashes = (target is other or not stage.may_overlap(fault, kind) for kind, other in running.values())
+        return len(running) >= AT_ONCE or any(clashes)
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        for fault, _, target, seconds, chance in faults:
+            while must_wait(fault, target):
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    future.result()
+                    del running[future]
+            running[pool.submit(inject, stage, fault, target, seconds, chance)] = (fault, target)
+        for future in running:
+            future.result()
+
+
+def run_trial(stage, seed, fault_count, on_round=lambda done, history: None):
+    """The seed fixes the faults and the writes, but not how they interleave."""
+    faults = list(plan(stage, seed, fault_count))
+    with contextlib.closing(Workload(stage, seed)) as workload:
+        workload.await_progress()
+        for first in range(0, fault_count, FAULTS_PER_ROUND):
+            run_round(stage, faults[first : first + FAULTS_PER_ROUND])
+            workload.await_progress()
+            on_round(min(first + FAULTS_PER_ROUND, fault_count), workload.history)
+        workload.finish()
+    counts = collections.Counter((fault.__name__, role) for fault, role, *_ in faults)
+    return Result(
+        workload.history, counts, workload.errors, list(violations(workload.history)), workload.now()
+    )
