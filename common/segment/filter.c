@@ -108,13 +108,13 @@ static Match match_values(const ColumnFilter *filter, size_t index) {
     return touching.ranges[0].min <= keys.min && keys.max <= touching.ranges[0].max ? MATCH_ALL : MATCH_SOME;
 }
 
-Match column_filter_match(const ColumnFilter *filter, size_t index) {
-    const Page *page = &filter->column->pages[index];
+Match column_filter_match(const ColumnFilter *filter, size_t page) {
+    const Page *held = &filter->column->pages[page];
     Match of_nulls = filter->nulls ? MATCH_ALL : MATCH_NONE;
-    if (!page_has_values(page))
+    if (!page_has_values(held))
         return of_nulls;
-    Match of_values = match_values(filter, index);
-    return !page->null_count || of_values == of_nulls ? of_values : MATCH_SOME;
+    Match of_values = match_values(filter, page);
+    return !held->null_count || of_values == of_nulls ? of_values : MATCH_SOME;
 }
 
 /* As if the values were spread evenly between their bounds. */
@@ -212,22 +212,22 @@ static void apply_to_block(const ColumnFilter *filter, const Predicate *integers
         mask->words[w] |= null_rows.words[w];
 }
 
-void column_filter_apply(ColumnFilter *filter, size_t index, size_t chosen_count, Mask *mask) {
+void column_filter_apply(ColumnFilter *filter, size_t page, size_t chosen_count, Mask *mask) {
     const Column *column = filter->column;
-    Match match = column_filter_match(filter, index);
+    Match match = column_filter_match(filter, page);
     if (match == MATCH_NONE)
         mask_clear(mask);
     if (match != MATCH_SOME || mask->first_word >= mask->end_word)
         return;
-    if (filter->bitmaps_ns > 0 && filter->bitmaps_ns < weigh_scan(filter, index, chosen_count)) {
-        apply_bitmaps(filter, index, mask);
+    if (filter->bitmaps_ns > 0 && filter->bitmaps_ns < weigh_scan(filter, page, chosen_count)) {
+        apply_bitmaps(filter, page, mask);
         return;
     }
-    const Page *page = reader_turn_to(filter->reader, index);
+    const Page *held = reader_turn_to(filter->reader, page);
     build_set(filter);
     Predicate integers = type_is_real(column->schema.type)
-                             ? real_predicate(filter, page)
-                             : predicate_within(filter->keys, stored_bounds(column, page));
+                             ? real_predicate(filter, held)
+                             : predicate_within(filter->keys, stored_bounds(column, held));
     if (column->schema.multi_value)
         apply_to_lists(filter, &integers, mask);
     else

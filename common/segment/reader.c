@@ -53,26 +53,26 @@ static bool load_numbers(ColumnReader *reader, const Page *page, uint32_t row_co
     return next_block(reader, cursor, row_count, bounds);
 }
 
-bool reader_load(ColumnReader *reader, size_t index, bool check) {
+bool reader_load(ColumnReader *reader, size_t page, bool check) {
     const Column *column = reader->column;
-    const Page *page = &column->pages[index];
-    Bytes bytes = page->part.bytes;
-    reader->page = index;
+    const Page *held = &column->pages[page];
+    Bytes bytes = held->part.bytes;
+    reader->page = page;
     reader->nulls = NULL;
-    if (page->compression != COMPRESSION_NONE) {
+    if (held->compression != COMPRESSION_NONE) {
         uint8_t *room =
-            scratch_reserve(&reader->expanded, reader->arena, page->expanded_bytes + READ_SLACK_BYTES);
-        if (!compression_expand(page->compression, bytes, room, page->expanded_bytes))
+            scratch_reserve(&reader->expanded, reader->arena, held->expanded_bytes + READ_SLACK_BYTES);
+        if (!compression_expand(held->compression, bytes, room, held->expanded_bytes))
             return false;
-        bytes = (Bytes){room, page->expanded_bytes};
+        bytes = (Bytes){room, held->expanded_bytes};
     }
     Cursor cursor = cursor_of(bytes);
-    uint32_t row_count = page_rows(column->row_count, index);
-    KeyRange stored = stored_bounds(column, page), *bounds = check ? &stored : NULL;
-    bool loaded = column->schema.multi_value ? load_lists(reader, page, row_count, &cursor, bounds)
+    uint32_t row_count = page_rows(column->row_count, page);
+    KeyRange stored = stored_bounds(column, held), *bounds = check ? &stored : NULL;
+    bool loaded = column->schema.multi_value ? load_lists(reader, held, row_count, &cursor, bounds)
                   : column->schema.type == TYPE_STRING
                       ? next_block(reader, &cursor, row_count, bounds)
-                      : load_numbers(reader, page, row_count, &cursor, bounds);
+                      : load_numbers(reader, held, row_count, &cursor, bounds);
     return loaded && cursor_finished(&cursor);
 }
 
@@ -151,15 +151,15 @@ void column_read(ColumnReader *reader, size_t page, Rows rows, Arena *arena, Vec
     }
 }
 
-uint32_t column_seek(ColumnReader *reader, size_t index, int64_t key) {
+uint32_t column_seek(ColumnReader *reader, size_t page, int64_t key) {
     const Column *column = reader->column;
-    const Page *page = &column->pages[index];
-    if (key > page->keys.max || !page_has_values(page))
-        return page_rows(column->row_count, index);
-    if (key <= page->keys.min && !page->null_count)
+    const Page *held = &column->pages[page];
+    if (key > held->keys.max || !page_has_values(held))
+        return page_rows(column->row_count, page);
+    if (key <= held->keys.min && !held->null_count)
         return 0;
-    reader_turn_to(reader, index);
+    reader_turn_to(reader, page);
     if (type_is_real(column->schema.type))
-        key = real_integers(page_real_form(column, page), page->bounds, (KeyRange){key, INT64_MAX}).min;
+        key = real_integers(page_real_form(column, held), held->bounds, (KeyRange){key, INT64_MAX}).min;
     return (uint32_t)block_seek(&reader->block, key);
 }

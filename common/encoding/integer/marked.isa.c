@@ -154,7 +154,8 @@ static ALWAYS_INLINE void sparse_read_into(const Block *block, Rows rows, Intege
             places[found] = (uint16_t)i;
             found += bit_test(marks->words, rows.list[i]);
         }
-        for (size_t i = 0; i < found; i++)
+        for (size_t i = 0; i < found;
+             i++) // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): all are set
             indexes[i] = (uint16_t)(rank(marks, rows.list[places[i]]) - 1);
         packed_gather(&block->values, indexes, found, integers_wide(others));
     } else {

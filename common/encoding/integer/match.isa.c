@@ -35,15 +35,16 @@ typedef struct {
     CodeRange ranges[FEW_RANGES];
 } Scan;
 
-/* The codes of the i-th occupied word. */
-static ALWAYS_INLINE const uint8_t *codes_at(const Scan *scan, size_t i) {
-    return scan->packed.codes + (size_t)scan->occupied->words[i] * 8 * scan->packed.frame.width;
-}
-
 static ALWAYS_INLINE void keep(const Scan *scan, size_t i, uint64_t matches) {
     scan->words[scan->occupied->words[i]] &= matches;
 }
 
+#ifdef __AVX2__
+/* The codes of the i-th occupied word. */
+static ALWAYS_INLINE const uint8_t *codes_at(const Scan *scan, size_t i) {
+    return scan->packed.codes + (size_t)scan->occupied->words[i] * 8 * scan->packed.frame.width;
+}
+#else
 static ALWAYS_INLINE void ranges_one_by_one(const Scan *scan, size_t range_count) {
     for (size_t i = 0; i < scan->occupied->count; i++) {
         uint64_t matches = 0;
@@ -56,6 +57,7 @@ static ALWAYS_INLINE void ranges_one_by_one(const Scan *scan, size_t range_count
         keep(scan, i, matches);
     }
 }
+#endif
 
 #ifdef __AVX512VBMI2__
 /* Lanes of 8 or 16 bits: each quadword gets the bytes of its codes, and a multishift cuts them apart. */
@@ -260,6 +262,7 @@ static void match_set(const Packed *packed, const IntegerSet *set, Mask *mask) {
 #endif
     for (size_t i = 0; i < occupied.count; i++) {
         uint64_t matches = 0;
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): find_occupied wrote `count` words
         for (uint64_t left = mask->words[occupied.words[i]]; left; left &= left - 1) {
             size_t bit = (size_t)__builtin_ctzll(left);
             matches |= (uint64_t)set_has(set, packed_get(&scan.packed, occupied.words[i] * 64 + bit)) << bit;

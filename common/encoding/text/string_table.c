@@ -151,6 +151,7 @@ static void get_decoded(Decoder *decoder, const uint32_t *indexes, size_t count,
             offsets[i] = offset;
         for (size_t i = first; i < end; i++) {
             size_t place = order ? order[i] : i, index = indexes[place] & within;
+            // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): `index` is below `needed`
             Text text = {strings + offsets[index], decoder->group.sizes[index]};
             out[place] = keeps_all ? text : arena_text(arena, text);
         }

@@ -14,7 +14,7 @@ static unsigned choose_group_bits(StringForm form, size_t count, size_t total, s
     unsigned bits = form.share_prefixes ? SMALL_GROUP_BITS : 0;
     if (form.compression > COMPRESSION_NONE)
         bits = MIN(bit_width(COMPRESSED_GROUP_BYTES * count / (total + 1)), GROUP_MAX_BITS);
-    while (longest << bits > GROUP_MAX_BYTES)
+    while (bits && longest << bits > GROUP_MAX_BYTES)
         bits--;
     return bits;
 }
