@@ -132,9 +132,8 @@ Status local_cluster_open(const Settings *settings, LocalCluster **out, Error *e
         TRY(share_new_cluster_key(&environment, error));
     if (!settings_given(settings, "redis")) {
         TRY(add_redis(cluster, settings->dir, error));
-        g_autofree char *url = g_filename_to_uri(cluster->redis_socket, NULL, NULL);
-        memcpy(url, "unix",
-               strlen("file")); // NOLINT(bugprone-not-null-terminated-result): replaces the scheme
+        g_autofree char *url =
+            g_uri_join(G_URI_FLAGS_NONE, "unix", NULL, "", -1, cluster->redis_socket, NULL, NULL);
         set(&environment, "redis", url);
     }
     g_autofree char *programs = g_path_get_dirname(self);
