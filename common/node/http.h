@@ -78,8 +78,13 @@ Status http_reply_stream(HttpRequest *request, const char *content_type, Buffer 
 
 /* Sends the request to the node at `url` (http://HOST:PORT) and replies with its answer. Fails with
  * STATUS_UNAVAILABLE, having replied nothing, if that node gives none; *sent, unless NULL, then tells whether
- * it may have acted on the request. */
+ * it may have acted on the request, which it never does on a GET. */
 MUST_USE Status http_forward(HttpRequest *request, const char *url, bool *sent, Error *error);
+
+/* The same, for a leader, which may freeze: while it is silent, replaced(context) is asked about once a
+ * second whether to give up. */
+MUST_USE Status http_forward_to_leader(HttpRequest *request, const char *url, bool (*replaced)(void *context),
+                                       void *context, bool *sent, Error *error);
 
 /* Whether another node forwarded the request. A node that would pass it on again may refuse instead. */
 bool http_was_forwarded(const HttpRequest *request);

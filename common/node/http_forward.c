@@ -1,14 +1,37 @@
 /* http_forward.c: hands a request on to the node whose API it belongs to. */
+#include "common/base/timestamp.h"
 #include "common/node/http_server.h"
 #include "common/storage/transfer.h"
 
 #define FORWARDED_HEADER "X-Henge-Forwarded"
 
-enum { STALL_LIMIT_SECONDS = 30 };
+enum { STALL_LIMIT_SECONDS = 30, LEADER_CHECK_MS = 500 };
 
 bool http_was_forwarded(const HttpRequest *request) { return http_header(request, FORWARDED_HEADER) != NULL; }
 
+typedef struct {
+    HttpRequest *request;
+    bool (*replaced)(void *context);
+    void *context;
+    int64_t next_check_ms;
+    bool was_replaced;
+} Waiting;
+
+static bool should_give_up(void *context) {
+    Waiting *waiting = context;
+    if (waiting->replaced && !waiting->was_replaced && monotonic_ms() >= waiting->next_check_ms) {
+        waiting->was_replaced = waiting->replaced(waiting->context);
+        waiting->next_check_ms = monotonic_ms() + LEADER_CHECK_MS;
+    }
+    return waiting->was_replaced || http_client_left(waiting->request);
+}
+
 Status http_forward(HttpRequest *request, const char *url, bool *sent, Error *error) {
+    return http_forward_to_leader(request, url, NULL, NULL, sent, error);
+}
+
+Status http_forward_to_leader(HttpRequest *request, const char *url, bool (*replaced)(void *context),
+                              void *context, bool *sent, Error *error) {
     static const char *const passed[] = {"Content-Type", "Accept", "Authorization"};
     const char *headers[G_N_ELEMENTS(passed) + 2] = {FORWARDED_HEADER ": 1"};
     size_t count = 1;
@@ -21,6 +44,7 @@ Status http_forward(HttpRequest *request, const char *url, bool *sent, Error *er
     g_autofree char *target =
         g_uri_escape_string(request->target + strspn(request->target, "/"), "%/?&=+:@!$'()*,;", false);
 
+    Waiting waiting = {request, replaced, context, monotonic_ms() + LEADER_CHECK_MS};
     /* A connection of its own: libcurl would repeat a request if a kept one broke. */
     Transfer transfer = {.method = g_str_equal(request->method, "HEAD") ? "GET" : request->method,
                          .url = arena_printf(request->arena, "%s/%s", url, target),
@@ -28,12 +52,14 @@ Status http_forward(HttpRequest *request, const char *url, bool *sent, Error *er
                          .body = http_body(request),
                          .direct = true,
                          .stall_limit_seconds = STALL_LIMIT_SECONDS,
-                         .context = request,
-                         .cancelled = http_client_left};
+                         .context = &waiting,
+                         .cancelled = should_give_up};
     g_auto(TransferReply) reply = {0};
     Status status = transfer_run(&transfer, &reply, error);
     if (sent)
-        *sent = reply.sent;
+        *sent = reply.sent && !g_str_equal(transfer.method, "GET");
+    if (status != STATUS_OK && waiting.was_replaced)
+        status = error_set(error, STATUS_UNAVAILABLE, "another node has taken over from it");
     if (status != STATUS_OK)
         return error_prefix(error, "no answer from %s", url);
 
