@@ -76,7 +76,11 @@ static Status take_office(Coordinator *coordinator, Error *error) {
     if (atomic_exchange(&duties->missed, false) || duties->token != leader.lease.token)
         duties->token = 0;
     if (leader.lease.token && !duties->token) {
-        TRY(identity_check(leader, duties->store, error));
+        /* Only a mode that was asked for, so that a standby without the setting does not change it. */
+        const Settings *settings = &coordinator->node->settings;
+        const bool *null_mode =
+            settings_given(settings, NULL_MODE_SETTING) ? &settings->default_for_null : NULL;
+        TRY(identity_check(leader, duties->store, null_mode, error));
         /* Afresh, to find the spent commits, which a standby does not keep track of. */
         TRY(follower_refresh(coordinator->follower, true, error));
         duties->token = leader.lease.token;
@@ -165,10 +169,11 @@ static RoundOutcome run_round(Coordinator *coordinator, uint64_t events, Arena *
     return outcome;
 }
 
-static void stand_by(Coordinator *coordinator) {
+static Status stand_by(Coordinator *coordinator, Error *error) {
     arrivals_forget_all(coordinator->duties->arrivals);
     g_auto(Locked) locked = lock_to_write(&coordinator->follower->lock);
     timeline_take_spent(coordinator->follower->timeline, NULL);
+    return node_check_null_mode(coordinator->node, coordinator->follower->default_for_null, error);
 }
 
 static Status step(Coordinator *coordinator, uint64_t events, Error *error) {
@@ -179,10 +184,8 @@ static Status step(Coordinator *coordinator, uint64_t events, Error *error) {
     TRY(follower_catch_up(coordinator->follower, error));
     fleet_update(coordinator->fleet, member_peers(coordinator->member, HISTORICAL, &arena),
                  coordinator->follower->cluster_id);
-    if (!coordinator->duties->token) {
-        stand_by(coordinator);
-        return STATUS_OK;
-    }
+    if (!coordinator->duties->token)
+        return stand_by(coordinator, error);
     TRY(decide_commits(coordinator, error));
     RoundOutcome outcome = run_round(coordinator, events, &arena);
     for (const Refusal *refusal = outcome.refusals; refusal < outcome.refusals + outcome.refusal_count;

@@ -51,7 +51,7 @@ static const char *find_objection(const CatalogIdentity *redis, const char *stor
     return behind ? "Redis has lost commits of which deep storage has manifests" : NULL;
 }
 
-Status identity_check(Leader leader, Store *store, Error *error) {
+Status identity_check(Leader leader, Store *store, const bool *default_for_null, Error *error) {
     g_auto(Arena) arena = {0};
     CatalogIdentity redis;
     TRY(catalog_identity(leader.catalog, &arena, &redis, error));
@@ -71,6 +71,8 @@ Status identity_check(Leader leader, Store *store, Error *error) {
                          objection, store_location(store));
     else if (!*stored_id)
         TRY(found_cluster(leader, store, redis.cluster_id, error));
+    if (!objection && default_for_null)
+        TRY(leader_set_null_mode(leader, *default_for_null, error));
     TRY(leader_judge(leader, redis.run, objection, error));
     return objection ? error_set(error, STATUS_UNAVAILABLE, "%s", objection) : STATUS_OK;
 }

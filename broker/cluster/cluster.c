@@ -56,7 +56,7 @@ Status cluster_start(Node *node, Catalog *catalog, Cluster **out, Error *error) 
     Cluster *cluster = g_new0(Cluster, 1);
     cluster->catalog = catalog;
     cluster->dialer = dialer;
-    cluster->segment_wait_ms = node->settings.segment_wait_ms;
+    cluster->node = node;
     cluster->schemas = schema_cache_new();
     cluster->follower = follower_new(catalog);
     cluster->fleet = fleet_new(dialer, false, &cluster->changes);
@@ -83,7 +83,9 @@ void cluster_destroy(Cluster *cluster) {
 Status cluster_ready(void *context, Error *error) {
     Cluster *cluster = context;
     TRY(follower_catch_up(cluster->follower, error));
-    g_auto(Locked) locked = lock_to_read(&cluster->fleet->lock);
+    g_auto(Locked) catalog_locked = lock_to_read(&cluster->follower->lock),
+                   fleet_locked = lock_to_read(&cluster->fleet->lock);
+    TRY(node_check_null_mode(cluster->node, cluster->follower->default_for_null, error));
     if (!cluster->knows_fleet || (cluster->fleet->connecting && !cluster->fleet->servers->len))
         return error_set(error, STATUS_UNAVAILABLE, "the broker is still connecting to the historicals");
     return STATUS_OK;

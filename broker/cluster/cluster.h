@@ -36,6 +36,9 @@ MUST_USE Status view_open(Cluster *cluster, ReadOptions options, Execution *exec
 void view_destroy(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
 
+/* The cluster's null mode when the view was opened. */
+bool view_default_for_null(const View *view);
+
 /* The next four wait for nothing, and their results belong to the view. They can fail only as view_select
  * does when the view must start again. */
 

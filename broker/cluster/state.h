@@ -5,11 +5,11 @@
 #include "common/catalog/follower.h"
 
 struct Cluster {
+    const Node *node;
     Catalog *catalog;
     Follower *follower; /* lock it before the fleet */
     Fleet *fleet;
-    Wakeup changes; /* of either, for the queries that wait */
-    int64_t segment_wait_ms;
+    Wakeup changes;     /* of either, for the queries that wait */
     atomic_size_t turn; /* rotates the choice between equal replicas */
 
     GMutex mutex;        /* taken last */
@@ -34,7 +34,7 @@ struct View {
     uint64_t seq, loads; /* the snapshot, and the follower's load that it belongs to */
     bool used;           /* something has been read from it, so it cannot move without a new start */
     uint64_t opened_seq; /* it waits only for commits that were published by then, so the wait has an end */
-    bool saw_pending;
+    bool saw_pending, default_for_null;
 
     GArray *failed_epochs; /* of the historicals that have failed it, or NULL */
     size_t restart_count;

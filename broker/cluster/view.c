@@ -45,9 +45,11 @@ static Status read_catalog(Cluster *cluster, ReadOptions options, Execution *exe
 
 Status view_open(Cluster *cluster, ReadOptions options, Execution *execution, View **out, Error *error) {
     TRY(read_catalog(cluster, options, execution, error));
-    View *view = g_new(View, 1);
-    *view = (View){cluster, options, execution};
     g_auto(Locked) locked = lock_to_read(&cluster->follower->lock);
+    bool default_for_null = cluster->follower->default_for_null;
+    TRY(node_check_null_mode(cluster->node, default_for_null, error));
+    View *view = g_new(View, 1);
+    *view = (View){cluster, options, execution, .default_for_null = default_for_null};
     move_to_latest(view);
     view->opened_seq = view->seq;
     *out = view;
@@ -62,6 +64,8 @@ void view_destroy(View *view) {
     arena_clear(&view->arena);
     g_free(view);
 }
+
+bool view_default_for_null(const View *view) { return view->default_for_null; }
 
 Status view_start_again(View *view, const char *reason, Error *error) {
     error_format(&view->trouble, STATUS_REPLICA_LOST, "%s", reason);
@@ -86,7 +90,7 @@ void view_blame(View *view, uint64_t epoch, const Error *error) {
 
 static int64_t patience_left_ms(View *view) {
     if (!view->give_up_ms)
-        view->give_up_ms = monotonic_ms() + view->cluster->segment_wait_ms;
+        view->give_up_ms = monotonic_ms() + view->cluster->node->settings.segment_wait_ms;
     return view->give_up_ms - monotonic_ms();
 }
 

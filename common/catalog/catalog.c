@@ -28,6 +28,13 @@ Status catalog_check_durability(Catalog *catalog, Error *error) {
 
 Status catalog_check(Catalog *catalog, Error *error) { return redis_try(catalog, NULL, error, "check"); }
 
+Status catalog_default_for_null(Catalog *catalog, bool *out, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_run(catalog, &reply, error, "null_mode"));
+    *out = reply_number(reply);
+    return STATUS_OK;
+}
+
 Status catalog_leader_url(Catalog *catalog, const char *role, Arena *arena, const char **out, Error *error) {
     g_autoptr(redisReply) reply = NULL;
     TRY(redis_run(catalog, &reply, error, "leader_url %s", role));

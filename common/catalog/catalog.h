@@ -25,6 +25,9 @@ MUST_USE Status catalog_check_durability(Catalog *catalog, Error *error);
 /* STATUS_OK if Redis answers now and takes writes: for readiness. It does not try again. */
 MUST_USE Status catalog_check(Catalog *catalog, Error *error);
 
+/* Whether the cluster is in Druid's legacy null mode. */
+MUST_USE Status catalog_default_for_null(Catalog *catalog, bool *out, Error *error);
+
 /* The right to lead a role. A write under any but the role's latest fails with STATUS_CONFLICT. */
 typedef struct {
     uint64_t token; /* grows with each change of leader; 0 for no lease */

@@ -21,7 +21,8 @@ enum {
     PAGE_CURSOR,
     PAGE_LOWEST,
     PAGE_PENDING,
-    PAGE_RECORDS
+    PAGE_RECORDS,
+    PAGE_DEFAULT_FOR_NULL,
 };
 
 /* The latest state of one commit. */
@@ -222,6 +223,7 @@ static void apply(Follower *follower, Batch *batch) {
             g_ptr_array_add(follower->pending, g_steal_pointer(&change->commit));
     }
     g_ptr_array_sort(follower->pending, compare_tickets);
+    follower->default_for_null = reply_number(reply_at(page, PAGE_DEFAULT_FOR_NULL));
     follower->lowest_open = reply_number(reply_at(page, PAGE_LOWEST));
     timeline_close_tickets(follower->timeline, follower->lowest_open);
     follower->seq = reply_number(reply_at(page, PAGE_SEQ));

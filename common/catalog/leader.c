@@ -18,6 +18,11 @@ Status leader_found_cluster(Leader leader, const char *cluster_id, Error *error)
     return redis_try(leader.catalog, NULL, error, "found" U64 " %s", leader.lease.token, cluster_id);
 }
 
+Status leader_set_null_mode(Leader leader, bool default_for_null, Error *error) {
+    return redis_try(leader.catalog, NULL, error, "set_null_mode" U64 " %d", leader.lease.token,
+                     default_for_null);
+}
+
 Status leader_judge(Leader leader, const char *run, const char *objection, Error *error) {
     return redis_try(leader.catalog, NULL, error, "judge" U64 " %s %s", leader.lease.token, run,
                      objection ? objection : "");

@@ -24,6 +24,8 @@ MUST_USE Status catalog_identity(Catalog *catalog, Arena *arena, CatalogIdentity
 /* Gives a new Redis its cluster id. */
 MUST_USE Status leader_found_cluster(Leader leader, const char *cluster_id, Error *error);
 
+MUST_USE Status leader_set_null_mode(Leader leader, bool default_for_null, Error *error);
+
 /* Lets this run of Redis be used or, with an `objection`, halts it: every use then fails with that text. */
 MUST_USE Status leader_judge(Leader leader, const char *run, const char *objection, Error *error);
 

@@ -122,6 +122,15 @@ Status node_require_cluster_key(const Node *node, Error *error) {
                       "Give every node the same random secret in HENGE_CLUSTER_KEY or --cluster-key-file.");
 }
 
+Status node_check_null_mode(const Node *node, bool cluster_default_for_null, Error *error) {
+    bool own = node->settings.default_for_null;
+    if (own == cluster_default_for_null || !settings_given(&node->settings, NULL_MODE_SETTING))
+        return STATUS_OK;
+    error_format(error, STATUS_UNAVAILABLE, "this %s has " NULL_MODE_SETTING "=%s, but the cluster has %s",
+                 role_name(node->role), own ? "true" : "false", own ? "false" : "true");
+    return error_hint(error, "The leading coordinator's value counts: set it there, and leave it out here.");
+}
+
 void node_add_routes(Node *node, const HttpRoute *routes, size_t count, void *context) {
     http_server_add_routes(node->server, routes, count, context);
 }

@@ -38,6 +38,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Node, node_clear)
  */
 MUST_USE Status node_require_cluster_key(const Node *node, Error *error);
 
+#define NULL_MODE_SETTING "use-default-value-for-null"
+
+/* STATUS_UNAVAILABLE if the node was told to use another null mode than the cluster's. */
+MUST_USE Status node_check_null_mode(const Node *node, bool cluster_default_for_null, Error *error);
+
 /* Before node_serve. The rows must outlive it, and the first that matches wins. */
 void node_add_routes(Node *node, const HttpRoute *routes, size_t count, void *context);
 

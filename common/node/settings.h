@@ -36,8 +36,9 @@ typedef struct {
     const char *deep_storage; /* for store_open */
     int64_t memory_bytes;
     int64_t threads;
-    int isa;       /* an Isa */
-    int log_level; /* a LogLevel */
+    int isa;               /* an Isa */
+    int log_level;         /* a LogLevel */
+    bool default_for_null; /* the cluster's mode is the one in the catalog */
     const char *cluster_key;
     int64_t replicas;
     int64_t load_timeout_ms;

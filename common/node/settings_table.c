@@ -39,6 +39,11 @@ const Setting setting_table[] = {
      "The highest instruction set to use, if the processor has it.", .choices = isas},
     {"log-level", SETTING_CHOICE, FIELD(log_level), ROLE_NODES, "info", "The lowest level that is logged.",
      .choices = log_levels},
+    {"use-default-value-for-null", SETTING_SWITCH, FIELD(default_for_null), ROLE_NODES, "false",
+     "Druid's legacy null mode, in which '' is null and a null number reads as 0. A leading coordinator that "
+     "is given it sets it for the whole cluster, until one is given another value. Other nodes follow, and "
+     "refuse to work if they were given the opposite.",
+     .druid_key = "druid.generic.useDefaultValueForNull"},
     {"cluster-key", SETTING_SECRET, FIELD(cluster_key), ROLE_COORDINATOR | ROLE_HISTORICAL | ROLE_BROKER,
      NULL,
      "A random secret of at least 16 characters, the same on every node, that authenticates and encrypts "

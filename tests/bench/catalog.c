@@ -109,7 +109,7 @@ int main(int argc, char **argv) {
     g_autoptr(Dialer) dialer = NULL;
     assert_ok(dialer_new(NULL, &dialer, &error));
     g_autoptr(GHashTable) schemas = schema_cache_new();
-    Cluster cluster = {test->catalog, .schemas = schemas};
+    Cluster cluster = {&(Node){0}, test->catalog, .schemas = schemas};
     g_autoptr(Follower) follower = cluster.follower = follower_new(test->catalog);
     g_autoptr(Fleet) fleet = cluster.fleet = fleet_new(dialer, true, &cluster.changes);
     int64_t start_us = g_get_monotonic_time();

@@ -30,6 +30,20 @@ function operations.check()
     return 1
 end
 
+function operations.null_mode()
+    require_checked()
+    return cluster_number('default_for_null')
+end
+
+function operations.set_null_mode(token, default_for_null)
+    require_lease('coordinator', token)
+    if cluster_number('default_for_null') ~= tonumber(default_for_null) then
+        call('HSET', CLUSTER, 'default_for_null', default_for_null)
+        advance()
+    end
+    return 1
+end
+
 function operations.identity()
     local id, seq, checked = unpack(call('HMGET', CLUSTER, 'id', 'seq', 'checked'))
     return {id, seq, checked, run_id()}

@@ -147,5 +147,5 @@ function operations.changes(known, base, cursor)
     local more = #records == PAGE_COMMITS or bytes > PAGE_BYTES
     local lowest_open = call('ZRANGE', 'henge:open', 0, 0, 'WITHSCORES')[2] or cluster_number('ticket') + 1
     return {id, checked, seq, horizon, prunings, more and cursor or 0, lowest_open,
-            call('SMEMBERS', 'henge:pending'), records}
+            call('SMEMBERS', 'henge:pending'), records, cluster_number('default_for_null')}
 end
