@@ -4,25 +4,29 @@
 
 #include "common/base/period.h"
 
-static bool parse_sides(Text first, Text second, Interval *out) {
+static bool parse_sides(Text first, Text second, TimeZone *zone, Interval *out) {
     Period period;
-    bool has_start = timestamp_parse(first, NULL, &out->start),
-         has_end = timestamp_parse(second, NULL, &out->end);
+    bool has_start = timestamp_parse(first, zone, &out->start),
+         has_end = timestamp_parse(second, zone, &out->end);
     if (has_start && !has_end && period_parse(second, &period))
-        out->end = period_add(period, 1, out->start, NULL);
+        out->end = period_add(period, 1, out->start, zone);
     else if (has_end && !has_start && period_parse(first, &period))
-        out->start = period_add(period, -1, out->end, NULL);
+        out->start = period_add(period, -1, out->end, zone);
     else
         return has_start && has_end;
     return true;
 }
 
 Status interval_parse(Text text, Interval *out, Error *error) {
+    return interval_parse_in_zone(text, NULL, out, error);
+}
+
+Status interval_parse_in_zone(Text text, TimeZone *zone, Interval *out, Error *error) {
     const char *slash = text.size ? memchr(text.data, '/', text.size) : NULL;
     size_t split = slash ? (size_t)(slash - text.data) : 0;
     Interval interval;
     if (!slash ||
-        !parse_sides((Text){text.data, split}, (Text){slash + 1, text.size - split - 1}, &interval)) {
+        !parse_sides((Text){text.data, split}, (Text){slash + 1, text.size - split - 1}, zone, &interval)) {
         error_format(error, STATUS_INVALID, "\"%.*s\" is not an ISO 8601 interval", TEXT_SHOWN(text));
         error_hint(error, "Write it like 2024-03-01/2024-03-02 or 2024-03-01T09:00:00Z/PT1H.");
         return STATUS_INVALID;

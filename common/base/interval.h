@@ -35,6 +35,9 @@ static inline Interval interval_hull(Interval a, Interval b) {
 /* "START/END", where either side may be a period such as P1D. */
 MUST_USE Status interval_parse(Text text, Interval *out, Error *error);
 
+/* The same, where a time without an offset is local to `zone`. */
+MUST_USE Status interval_parse_in_zone(Text text, TimeZone *zone, Interval *out, Error *error);
+
 typedef struct {
     char text[80];
 } IntervalText;
