@@ -1,1 +1,1 @@
-henge_folder(broker USES node catalog exec PROGRAM henge-broker)
+henge_folder(broker USES node catalog dialect exec PROGRAM henge-broker)

@@ -1,6 +1,8 @@
 /* main.c: the broker, which plans queries, scatters and merges them, and forwards the other nodes' APIs. */
 #include "broker/cluster/cluster.h"
 #include "broker/forward.h"
+#include "broker/native/datasources_api.h"
+#include "broker/native/native.h"
 
 static Status get_load_status(void *cluster, HttpRequest *request, Error *error) {
     bool ready = cluster_ready(cluster, error) == STATUS_OK;
@@ -15,6 +17,13 @@ static Status get_readiness(void *cluster, HttpRequest *request, Error *error) {
 static const HttpRoute routes[] = {
     {"GET", "/druid/broker/v1/loadstatus", get_load_status},
     {"GET", "/druid/broker/v1/readiness", get_readiness},
+    {"GET", "/druid/v2/datasources", datasources_list},
+    {"GET", "/druid/v2/datasources/{name}", datasources_describe},
+};
+
+static const HttpRoute query_routes[] = {
+    {"POST", "/druid/v2", native_post},
+    {"DELETE", "/druid/v2/{id}", native_delete},
 };
 
 static Status run(Node *node, Error *error) {
@@ -22,6 +31,10 @@ static Status run(Node *node, Error *error) {
     g_autoptr(Cluster) cluster = NULL;
     TRY(catalog_open(node->settings.redis, &catalog, error));
     TRY(cluster_start(node, catalog, &cluster, error));
+    const Settings *settings = &node->settings;
+    g_autoptr(QueryService) queries =
+        query_service_new(cluster, (QueryOptions){&node->budget, &node->spill_area, settings->threads});
+    node_add_routes(node, query_routes, G_N_ELEMENTS(query_routes), queries);
     node_add_routes(node, routes, G_N_ELEMENTS(routes), cluster);
     forward_add_routes(node, catalog);
     return node_serve(node, &(NodeHooks){cluster, cluster_ready}, error);

@@ -1,1 +1,1 @@
-henge_folder(historical USES node catalog exec segment storage)
+henge_folder(historical USES node catalog exec segment storage PROGRAM henge-historical)

@@ -45,7 +45,9 @@ static Status run_fragment(Service *service, Exchange *exchange, Request request
         Intervals visible;
         TRY(slices_take(&request.slices, &arena, &key, &visible, error));
         arena_append(&arena, keys, key_count, key);
-        arena_append(&arena, slices, count, (SegmentSlice){.visible = visible});
+        arena_append(
+            &arena, slices, count,
+            (SegmentSlice){.visible = visible, .key = arena_string(&arena, text_of(shard_path(key).text))});
     }
     Reading reading = {service->cache, exchange, arena_array(&arena, Guarded *, count), count};
     TRY(cache_borrow(service->cache, keys, count, &arena, reading.segments, error));
@@ -59,6 +61,7 @@ static Status run_fragment(Service *service, Exchange *exchange, Request request
         .deadline_ms = request.timeout_ms ? monotonic_ms() + request.timeout_ms : 0,
         .abandoned = exchange_cancelled,
         .client = exchange,
+        .spill_area = &service->node->spill_area,
     };
     Status status =
         fragment_run(request.plan, slices, count, &execution, (FrameSink){send_frame, &reading}, error);

@@ -19,7 +19,7 @@ struct Scatter {
     const Route *routes;
     size_t count;
     size_t last; /* the call that gave the last frame; the others come first next time */
-    Call *calls[];
+    RemoteCall *calls[];
 };
 
 void scatter_destroy(Scatter *scatter) {
@@ -40,7 +40,7 @@ static Status note_failure(View *view, const Route *route, Status status, Error 
 
 Status scatter_start(View *view, const Selection *selection, Bytes plan, Scatter **out, Error *error) {
     const struct Routes *routes = selection->routes;
-    g_autoptr(Scatter) scatter = g_malloc(sizeof *scatter + routes->count * sizeof(Call *));
+    g_autoptr(Scatter) scatter = g_malloc(sizeof *scatter + routes->count * sizeof(RemoteCall *));
     *scatter = (Scatter){view, routes->items};
     int64_t deadline_ms = view->execution->deadline_ms;
     Request request = {REQUEST_FRAGMENT, deadline_ms ? MAX(deadline_ms - monotonic_ms(), 1) : 0, plan};

@@ -13,6 +13,16 @@
 /* One for each broker. Thread-safe. */
 typedef struct QueryService QueryService;
 
+typedef struct {
+    Budget *budget;
+    SpillArea *spill_area;
+    size_t thread_count;
+} QueryOptions;
+
+QueryService *query_service_new(Cluster *cluster, QueryOptions options);
+void query_service_destroy(QueryService *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueryService, query_service_destroy)
+
 /* What a front end may use. All of it lasts until the reply has been sent. */
 typedef struct {
     Builder builder; /* in the cluster's null mode; its arena is the front end's too */
@@ -38,6 +48,9 @@ typedef struct {
 typedef struct {
     const char *id_key;    /* the context key that gives a query its id: "queryId" */
     const char *id_header; /* the reply header that tells it */
+    /* Optional, for a language whose requests are not always JSON. Called once, before the context is read.
+     */
+    Status (*read_request)(HttpRequest *request, json_t **root, Error *error);
     /* Called again, with a fresh arena, if the query has to start again. The builder is checked afterwards.
      */
     Status (*plan)(Query *query, QueryOutput *out, Error *error);

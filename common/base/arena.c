@@ -22,6 +22,7 @@ static void add_block(Arena *arena, size_t size_bytes) {
     ArenaBlock *block = memory_take(arena->budget, &size_bytes);
     *block = (ArenaBlock){arena->blocks, size_bytes};
     arena->blocks = block;
+    arena->held_bytes += size_bytes;
     arena->next = (uint8_t *)block + HEADER_BYTES;
     arena->end = (uint8_t *)block + size_bytes;
 }
@@ -46,6 +47,7 @@ void arena_reset(Arena *arena) {
         return;
     give_blocks(arena->budget, g_steal_pointer(&arena->blocks->previous));
     arena->next = (uint8_t *)arena->blocks + HEADER_BYTES;
+    arena->held_bytes = arena->blocks->size_bytes;
 }
 
 void *arena_alloc_in_new_block(Arena *arena, size_t size_bytes) {

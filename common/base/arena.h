@@ -12,6 +12,7 @@ typedef struct {
     struct ArenaBlock *blocks;
     struct ArenaDeferred *deferred;
     uint8_t *next, *end;
+    size_t held_bytes;
 } Arena;
 
 void arena_clear(Arena *arena);
@@ -19,6 +20,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)
 
 /* Forgets every allocation but keeps the room, so a loop over batches soon stops asking for blocks. */
 void arena_reset(Arena *arena);
+
+/* What it has handed out since it was reset, and the ends of blocks that it could not use. */
+static inline size_t arena_size_bytes(const Arena *arena) {
+    return arena->held_bytes - ((uintptr_t)arena->end - (uintptr_t)arena->next);
+}
 
 void *arena_alloc_in_new_block(Arena *arena, size_t size_bytes) G_GNUC_MALLOC
     __attribute__((returns_nonnull));

@@ -179,7 +179,7 @@ static Status take_frame(Link *link, Bytes frame, Error *error) {
     return STATUS_OK;
 }
 
-static Status send_orders(Link *link, Call *call, Error *error) {
+static Status send_orders(Link *link, RemoteCall *call, Error *error) {
     eventfd_t count;
     if (eventfd_read(link->wake, &count) != 0)
         return STATUS_OK;
@@ -197,7 +197,7 @@ static Status watch(Link *link, Error *error) {
     const FleetLinks *links = link->fleet->links;
     g_auto(Buffer) request = {0};
     request_encode(&links->watch, &request);
-    g_autoptr(Call) call = NULL;
+    g_autoptr(RemoteCall) call = NULL;
     TRY(call_start(link->server.remote, buffer_bytes(&request), &call, error));
     while (!link->stopping && !call_ended(call)) {
         TRY(send_orders(link, call, error));

@@ -1,1 +1,1 @@
-henge_folder(exec USES vector)
+henge_folder(exec USES plan segment)

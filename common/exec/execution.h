@@ -4,6 +4,13 @@
 #include "common/base/memory.h"
 #include "common/base/status.h"
 
+/* Where a node puts what does not fit in memory. */
+typedef struct {
+    const char *folder;
+    char *node; /* its name, for errors */
+    Budget disk;
+} SpillArea;
+
 typedef struct {
     Budget budget;         /* its parent is the node's */
     size_t thread_count;   /* the most that may work on it at once, at least 1 */
@@ -13,7 +20,14 @@ typedef struct {
     bool (*abandoned)(void *client);
     void *client;
     _Atomic int64_t next_client_check_ms;
+    SpillArea *spill_area; /* NULL if nothing may spill */
+    int priority;          /* the pool helps the highest first */
+    bool profiled;         /* operators take the time */
 } Execution;
 
 /* STATUS_CANCELLED, STATUS_TIMEOUT or, for memory, STATUS_LIMIT. Called between batches and while waiting. */
 MUST_USE Status execution_check(Execution *execution, Error *error);
+
+/* Whether an operator that holds `held_bytes` in one thread, and will need as much again to finish with them,
+ * should move them to disk. */
+bool execution_should_spill(const Execution *execution, size_t held_bytes);

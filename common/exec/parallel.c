@@ -2,11 +2,12 @@
 
 #include <stdatomic.h>
 
-/* Lives on its caller's stack. The pool's lock guards all but the first three fields. */
+/* Lives on its caller's stack. The pool's lock guards all but the first four fields. */
 typedef struct {
     Work work;
     void *context;
     size_t worker_count;
+    int priority;
     size_t started_count, running_count;
     GList link; /* in `jobs` while it wants more workers */
     GCond ended;
@@ -18,6 +19,17 @@ static GMutex lock;
 static GCond job_posted;
 static GQueue jobs = G_QUEUE_INIT;
 static size_t thread_count;
+static _Thread_local int thread_priority;
+
+void parallel_set_priority(int priority) { thread_priority = priority; }
+
+static void post(Job *job) {
+    GList *ahead = jobs.tail;
+    while (ahead && ((Job *)ahead->data)->priority < job->priority)
+        ahead = ahead->prev;
+    g_queue_insert_after_link(&jobs, ahead, &job->link);
+    g_cond_broadcast(&job_posted);
+}
 
 /* Called, and returns, with the lock held. */
 static void take_part(Job *job) {
@@ -50,14 +62,17 @@ static void *serve(void *unused G_GNUC_UNUSED) {
 Status parallel_run(size_t worker_count, Work work, void *context, Error *error) {
     if (worker_count <= 1)
         return work(context, 0, error);
-    Job job = {
-        .work = work, .context = context, .worker_count = worker_count, .link.data = &job, .error = error};
+    Job job = {.work = work,
+               .context = context,
+               .worker_count = worker_count,
+               .priority = thread_priority,
+               .link.data = &job,
+               .error = error};
     g_cond_init(&job.ended);
     g_mutex_lock(&lock);
     for (; thread_count < worker_count - 1; thread_count++)
         g_thread_unref(g_thread_new("worker", serve, NULL));
-    g_queue_push_tail_link(&jobs, &job.link);
-    g_cond_broadcast(&job_posted);
+    post(&job);
     take_part(&job);
     if (job.started_count < worker_count)
         g_queue_unlink(&jobs, &job.link);

@@ -7,6 +7,9 @@
 
 #include "common/base/status.h"
 
+/* For the jobs that this thread starts from now on. Free threads join the job with the highest. */
+void parallel_set_priority(int priority);
+
 typedef Status (*Work)(void *context, size_t worker, Error *error);
 
 /* Runs `work` at most once for each worker in [0, worker_count), and always for worker 0.

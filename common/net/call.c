@@ -24,7 +24,7 @@ struct Remote {
     GQueue idle; /* of sockets that were connected when last seen, the last used first */
 };
 
-struct Call {
+struct RemoteCall {
     Remote *remote;
     unsigned hang_ups; /* the remote's, at the start */
     uint64_t id;
@@ -83,14 +83,14 @@ static void *take_idle(Remote *remote) {
     return g_queue_pop_head(&remote->idle);
 }
 
-static Status lose(Call *call, const char *cause, Error *error) {
+static Status lose(RemoteCall *call, const char *cause, Error *error) {
     g_clear_pointer(&call->socket, zmq_close);
     return error_set(error, STATUS_REPLICA_LOST, "%s %s", call->remote->name, cause);
 }
 
 /* The socket never reconnects, and takes messages only while it is connected. So it stands for exactly one
  * connection, and "not writable" tells at once that the other process has ended. */
-static Status dial(Call *call, Error *error) {
+static Status dial(RemoteCall *call, Error *error) {
     const Remote *remote = call->remote;
     call->socket = wire_socket_new(remote->dialer->context, ZMQ_DEALER, error);
     if (!call->socket)
@@ -104,23 +104,23 @@ static Status dial(Call *call, Error *error) {
     return STATUS_OK;
 }
 
-static WireHeader header_of(const Call *call, WireKind kind, uint32_t number) {
+static WireHeader header_of(const RemoteCall *call, WireKind kind, uint32_t number) {
     return (WireHeader){.kind = kind, .number = number, .call = call->id, .epoch = call->remote->epoch};
 }
 
-static bool send_message(Call *call, zmq_msg_t *message) {
+static bool send_message(RemoteCall *call, zmq_msg_t *message) {
     call->drained = false;
     return zmq_msg_send(message, call->socket, ZMQ_DONTWAIT) >= 0;
 }
 
-static Status send_control(Call *call, WireKind kind, uint32_t number, Bytes payload, Error *error) {
+static Status send_control(RemoteCall *call, WireKind kind, uint32_t number, Bytes payload, Error *error) {
     g_auto(zmq_msg_t) message;
     wire_compose(header_of(call, kind, number), payload, &message);
     return send_message(call, &message) ? STATUS_OK : lose(call, "closed the connection", error);
 }
 
-Status call_start(Remote *remote, Bytes request, Call **out, Error *error) {
-    g_autoptr(Call) call = g_new0(Call, 1);
+Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error) {
+    g_autoptr(RemoteCall) call = g_new0(RemoteCall, 1);
     call->remote = remote_ref(remote);
     call->hang_ups = remote->hang_ups;
     call->id = ++remote->dialer->last_call;
@@ -138,7 +138,7 @@ Status call_start(Remote *remote, Bytes request, Call **out, Error *error) {
     return STATUS_OK;
 }
 
-void call_destroy(Call *call) {
+void call_destroy(RemoteCall *call) {
     Remote *remote = call->remote;
     Error ignored;
     /* Frames of a cancelled call may still arrive. The socket's next call skips them. */
@@ -154,7 +154,7 @@ void call_destroy(Call *call) {
     g_free(call);
 }
 
-static Status decode_failure(Call *call, Bytes payload, Error *error) {
+static Status decode_failure(RemoteCall *call, Bytes payload, Error *error) {
     g_auto(Unpacker) unpacker = {0};
     Record record = unpacker_open(&unpacker, payload);
     Status status = record_index(&record, STATUS_IO + 1);
@@ -165,7 +165,7 @@ static Status decode_failure(Call *call, Bytes payload, Error *error) {
     return hint.size ? error_hint(error, "%.*s", (int)hint.size, hint.data) : status;
 }
 
-static Status take_message(Call *call, Bytes *frame, Error *error) {
+static Status take_message(RemoteCall *call, Bytes *frame, Error *error) {
     WireHeader header;
     Bytes payload;
     if (!wire_parse(&call->message, &header, &payload))
@@ -193,7 +193,7 @@ static Status take_message(Call *call, Bytes *frame, Error *error) {
     return send_control(call, WIRE_CREDIT, credit, (Bytes){0}, error);
 }
 
-Status call_poll(Call *call, Bytes *frame, Error *error) {
+Status call_poll(RemoteCall *call, Bytes *frame, Error *error) {
     *frame = (Bytes){0};
     if (!call->socket)
         return lose(call, "was lost", error);
@@ -226,13 +226,13 @@ Status call_poll(Call *call, Bytes *frame, Error *error) {
         error);
 }
 
-bool call_ended(const Call *call) { return call->ended; }
+bool call_ended(const RemoteCall *call) { return call->ended; }
 
-Status call_send_note(Call *call, Bytes note, Error *error) {
+Status call_send_note(RemoteCall *call, Bytes note, Error *error) {
     return call->socket ? send_control(call, WIRE_NOTE, 0, note, error) : lose(call, "was lost", error);
 }
 
-void calls_wait(Call *const *calls, size_t count, int descriptor, int timeout_ms) {
+void calls_wait(RemoteCall *const *calls, size_t count, int descriptor, int timeout_ms) {
     g_autofree struct pollfd *waits = g_new(struct pollfd, count + 1);
     waits[count] = (struct pollfd){descriptor, POLLIN};
     for (size_t i = 0; i < count; i++) {

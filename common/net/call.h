@@ -32,24 +32,24 @@ const char *remote_name(const Remote *remote);
 void remote_hang_up(Remote *remote);
 
 /* Used by one thread at a time. */
-typedef struct Call Call;
+typedef struct RemoteCall RemoteCall;
 
 /* Does not wait for a connection. */
-MUST_USE Status call_start(Remote *remote, Bytes request, Call **out, Error *error);
+MUST_USE Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error);
 
 /* Cancels the call unless it has ended. */
-void call_destroy(Call *call);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_destroy)
+void call_destroy(RemoteCall *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RemoteCall, call_destroy)
 
 /* The next frame if one has arrived, valid until the next poll, and otherwise an empty one. Fails with the
  * error of the other side's handler, if that is how the call ends. */
-MUST_USE Status call_poll(Call *call, Bytes *frame, Error *error);
+MUST_USE Status call_poll(RemoteCall *call, Bytes *frame, Error *error);
 
 /* Whether the last frame has been taken. */
-bool call_ended(const Call *call);
+bool call_ended(const RemoteCall *call);
 
 /* Sends a further message to the handler. Only after the first frame has arrived. */
-MUST_USE Status call_send_note(Call *call, Bytes note, Error *error);
+MUST_USE Status call_send_note(RemoteCall *call, Bytes note, Error *error);
 
 /* Blocks until polling one of the calls may yield something, or `descriptor` is readable (-1 for none). */
-void calls_wait(Call *const *calls, size_t count, int descriptor, int timeout_ms);
+void calls_wait(RemoteCall *const *calls, size_t count, int descriptor, int timeout_ms);

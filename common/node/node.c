@@ -30,12 +30,15 @@ Status node_init(Role role, int argc, char **argv, Node *node, Error *error) {
     isa_current = MIN(isa_best(), (Isa)settings->isa);
     node->budget.limit_bytes = settings->memory_bytes;
     memory_keep_at_most(settings->memory_bytes / KEPT_SHARE);
+    node->spill_area =
+        (SpillArea){settings->dir, g_strdup(role_name(role)), {.limit_bytes = settings->spill_limit_bytes}};
     return STATUS_OK;
 }
 
 void node_clear(Node *node) {
     g_clear_pointer(&node->server, http_server_destroy);
     g_clear_pointer(&node->url, g_free);
+    g_clear_pointer(&node->spill_area.node, g_free);
     settings_clear(&node->settings);
 }
 
@@ -88,6 +91,8 @@ static Status bind_port(Node *node, Error *error) {
     node->port = settings->port;
     TRY(http_server_open(settings->listen, &node->port, &node->budget, &node->server, error));
     node->url = address_url(settings->advertise, node->port);
+    g_free(node->spill_area.node);
+    node->spill_area.node = g_strdup_printf("%s %s", role_name(node->role), node->url);
     node_status.node = node;
     status_routes_add(&node_status);
     return STATUS_OK;

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "common/exec/execution.h"
 #include "common/node/http.h"
 #include "common/node/settings.h"
 
@@ -17,10 +18,11 @@
 typedef struct {
     Role role;
     Settings settings;
-    Budget budget;      /* the parent of every query's and task's */
-    bool loopback_only; /* whether only this machine can reach `settings.listen` */
-    int port;           /* the HTTP port that it got */
-    char *url;          /* http://HOST:PORT, for other nodes */
+    Budget budget;        /* the parent of every query's and task's */
+    SpillArea spill_area; /* for whatever spills; its count changes too */
+    bool loopback_only;   /* whether only this machine can reach `settings.listen` */
+    int port;             /* the HTTP port that it got */
+    char *url;            /* http://HOST:PORT, for other nodes */
     HttpServer *server;
 } Node;
 

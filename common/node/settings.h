@@ -35,6 +35,7 @@ typedef struct {
     const char *redis;
     const char *deep_storage; /* for store_open */
     int64_t memory_bytes;
+    int64_t spill_limit_bytes;
     int64_t threads;
     int isa;               /* an Isa */
     int log_level;         /* a LogLevel */

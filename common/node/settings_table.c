@@ -32,6 +32,8 @@ const Setting setting_table[] = {
     {"memory", SETTING_SIZE, FIELD(memory_bytes), ROLE_NODES, NULL,
      "The memory that a node may use for queries or tasks.",
      .derived = "half of the container's limit or, without one, of the machine's memory", .min = 16 << 20},
+    {"spill-limit", SETTING_SIZE, FIELD(spill_limit_bytes), ROLE_HISTORICAL | ROLE_BROKER, "20G",
+     "The most that queries which do not fit in memory may keep on the node's disk, together.", .min = 1},
     {"threads", SETTING_NUMBER, FIELD(threads), ROLE_NODES, NULL,
      "The most threads that work on one query or task.", .derived = "the cores that the node may use",
      .min = 1, .max = 1024},

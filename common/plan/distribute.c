@@ -42,7 +42,7 @@ static const Plan *aggregate_in_two_phases(Builder *builder, const Plan *plan, P
 static Part split(const Splitter *splitter, const Plan *plan) {
     Builder *builder = splitter->builder;
     if (plan->input_count == 0)
-        return plan->kind == PLAN_SCAN ? place_scan(splitter, plan) : (Part){plan};
+        return plan->kind == PLAN_VALUES ? (Part){plan} : place_scan(splitter, plan);
     Part first = split(splitter, plan->inputs[0]);
     const Plan **inputs = arena_array(builder->arena, const Plan *, plan->input_count);
     inputs[0] = first.plan;

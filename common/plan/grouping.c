@@ -118,10 +118,19 @@ static const Plan *aggregate_in_passes(Builder *builder, const Plan *input, cons
 
 const Plan *plan_aggregate(Builder *builder, const Plan *input, const Plan *seeds, ExprList keys,
                            const AggregateCall *calls, size_t call_count) {
-    const Plan *plan = aggregate_in_passes(builder, input, seeds, keys, calls, call_count);
+    /* Longs group as their texts do, so it is enough to print each group's. */
+    ExprList plain_keys = {0};
+    for (size_t k = 0; k < keys.count; k++) {
+        const Expr *key = keys.items[k];
+        expr_list_add(
+            builder, &plain_keys,
+            !seeds && expr_is_call(key, "to_string") && key->args[0]->type == TYPE_LONG ? key->args[0] : key);
+    }
+    const Plan *plan = aggregate_in_passes(builder, input, seeds, plain_keys, calls, call_count);
     ExprList columns = plan_columns(builder, plan, plan->schema.count);
-    for (size_t i = keys.count; i < columns.count; i++)
-        columns.items[i] = expr_or_default(builder, columns.items[i]);
+    for (size_t i = 0; i < columns.count; i++)
+        columns.items[i] = i < keys.count ? expr_cast_as_is(builder, columns.items[i], keys.items[i]->type)
+                                          : expr_or_default(builder, columns.items[i]);
     return plan_project(builder, plan, columns);
 }
 

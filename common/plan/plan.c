@@ -45,6 +45,14 @@ ExprList plan_columns(Builder *builder, const Plan *plan, size_t count) {
     return columns;
 }
 
+bool plan_is_position(const Plan *plan, const Expr *expr) {
+    if (expr->kind != EXPR_COLUMN)
+        return false;
+    if (plan->kind == PLAN_PROJECT)
+        return plan_is_position(plan->inputs[0], plan->projections.items[expr->only_column]);
+    return plan->kind == PLAN_SCAN && plan->scan.reads[expr->only_column].kind == READ_POSITION;
+}
+
 const Plan *plan_scan(Builder *builder, ScanPlan scan, size_t column_count) {
     Schema schema = schema_new(builder, column_count);
     for (size_t i = 0; i < column_count; i++)
@@ -68,15 +76,21 @@ const Plan *plan_table(Builder *builder, const char *datasource, Schema schema, 
     return finish(builder, (Plan){PLAN_PROJECT, scan->schema, .projections = columns}, &scan, 1);
 }
 
+const Plan *plan_facts(Builder *builder, const char *datasource, Intervals intervals) {
+    static SchemaColumn columns[FACT_COUNT] = {
+        {"segment", TYPE_STRING},   {"column", TYPE_STRING}, {"nulls", TYPE_LONG}, {"bytes", TYPE_LONG},
+        {"cardinality", TYPE_LONG}, {"min", TYPE_STRING},    {"max", TYPE_STRING}, {"origin", TYPE_STRING},
+    };
+    return finish(builder, (Plan){PLAN_FACTS, {columns, FACT_COUNT}, .scan = {datasource, intervals}}, NULL,
+                  0);
+}
+
 const Plan *plan_values(Builder *builder, Schema schema, Batch rows) {
     return finish(builder, (Plan){PLAN_VALUES, schema, .values = rows}, NULL, 0);
 }
 
 const Plan *plan_nothing(Builder *builder, Schema schema) {
-    Batch rows = {0, schema.count, arena_array(builder->arena, Vector, schema.count)};
-    for (size_t i = 0; i < schema.count; i++)
-        rows.columns[i] = vector_new(builder->arena, schema.columns[i].type, 0);
-    return plan_values(builder, schema, rows);
+    return plan_values(builder, schema, batch_new(builder->arena, schema, 0));
 }
 
 const Plan *plan_filter(Builder *builder, const Plan *input, const Expr *condition) {

@@ -18,6 +18,7 @@ typedef enum {
     PLAN_LIMIT,
     PLAN_UNION,  /* the rows of each input in turn */
     PLAN_GATHER, /* the rows of its input, which the historicals run, in any order */
+    PLAN_FACTS,  /* like a scan, but with a row for each column of each segment: see FactsColumn */
     PLAN_KIND_COUNT,
 } PlanKind;
 
@@ -44,6 +45,18 @@ typedef struct {
     size_t read_count;
     const Expr *filter; /* NULL, or a condition on `reads` */
 } ScanPlan;
+
+typedef enum {
+    FACT_SEGMENT, /* its key */
+    FACT_COLUMN,
+    FACT_NULL_COUNT,
+    FACT_RAW_BYTES,
+    FACT_CARDINALITY, /* this and the next two are null unless the column has strings */
+    FACT_MIN,
+    FACT_MAX,
+    FACT_ORIGIN, /* in the row of TIME_COLUMN: how the segment was ingested, as JSON */
+    FACT_COUNT,
+} FactsColumn;
 
 typedef enum {
     PHASE_WHOLE,   /* rows -> keys, results */
@@ -96,6 +109,7 @@ typedef struct Plan {
 
 /* Like expressions, these keep their first failure in the builder. Arrays are kept, not copied. */
 const Plan *plan_scan(Builder *builder, ScanPlan scan, size_t column_count);
+const Plan *plan_facts(Builder *builder, const char *datasource, Intervals intervals);
 const Plan *plan_values(Builder *builder, Schema schema, Batch rows);
 const Plan *plan_nothing(Builder *builder, Schema schema); /* no rows */
 const Plan *plan_filter(Builder *builder, const Plan *input, const Expr *condition);
@@ -126,6 +140,9 @@ const Plan *plan_table(Builder *builder, const char *datasource, Schema schema, 
 /* A reference to one column of `plan`, or to the first `count`. The list can be added to. */
 const Expr *plan_column(Builder *builder, const Plan *plan, size_t index);
 ExprList plan_columns(Builder *builder, const Plan *plan, size_t count);
+
+/* Whether `expr`, on the columns of `plan`, is a scan's READ_POSITION. */
+bool plan_is_position(const Plan *plan, const Expr *expr);
 
 /* The same node over other inputs, which have the columns of the old ones. */
 const Plan *plan_with_inputs(Builder *builder, const Plan *plan, const Plan *const *inputs);

@@ -130,6 +130,7 @@ static Pruned prune(Builder *builder, const Plan *plan, const bool *wanted) {
     switch (plan->kind) {
     case PLAN_SCAN: return prune_scan(builder, plan, wanted);
     case PLAN_VALUES: return prune_values(builder, plan, wanted);
+    case PLAN_FACTS: return compacted(builder, plan, all_or_none(builder, plan, true), plan);
     case PLAN_PROJECT: return prune_project(builder, plan, wanted);
     case PLAN_AGGREGATE: return prune_aggregate(builder, plan, wanted);
     case PLAN_UNION: return prune_union(builder, plan, wanted);

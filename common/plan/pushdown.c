@@ -136,6 +136,23 @@ static const Plan *scan_with_buckets(Builder *builder, const Plan *scan, Plan *u
     return plan_scan(builder, buckets.scan, buckets.read_count);
 }
 
+/* The earliest and latest instants are in the first and last row, which a scan finds without reading the
+ * rest. */
+static const Plan *scan_of_ends(Builder *builder, const Plan *scan, const AggregatePlan *aggregate) {
+    const Plan *ends[2];
+    size_t end_count = 0;
+    for (size_t i = 0; i < aggregate->call_count; i++) {
+        const AggregateCall *call = &aggregate->calls[i];
+        bool is_max = g_str_equal(call->function->signature.name, "max");
+        if (end_count == 2 || call->filter ||
+            !(is_max || g_str_equal(call->function->signature.name, "min")) ||
+            call->args[0]->kind != EXPR_COLUMN || !is_time(&scan->scan, call->args[0]->only_column))
+            return scan;
+        ends[end_count++] = plan_sort(builder, scan, (SortPlan){&(SortKey){call->args[0], is_max}, 1, 0, 1});
+    }
+    return end_count ? plan_union(builder, ends, end_count) : scan;
+}
+
 /* A test of keys picks whole groups, so it can pick their rows instead. That fails for a multi-value key. */
 static bool tests_only_keys(Builder *builder, const Plan *plan, const Expr *condition) {
     const ExprList *keys = &plan->aggregate.keys;
@@ -168,6 +185,8 @@ static const Plan *push_into_aggregate(Builder *builder, const Plan *plan, ExprL
     }
     if (input->kind == PLAN_SCAN)
         input = scan_with_buckets(builder, input, &node);
+    if (input->kind == PLAN_SCAN && node.aggregate.keys.count == 0)
+        input = scan_of_ends(builder, input, &node.aggregate);
     const Plan *seeds = plan->input_count > 1 ? push(builder, plan->inputs[1], (ExprList){0}) : NULL;
     return filtered(builder, plan_aggregate_node(builder, input, seeds, node.aggregate), above);
 }

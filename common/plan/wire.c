@@ -41,7 +41,8 @@ static void pack_exprs(Buffer *out, const Expr *const *exprs, size_t count) {
 }
 
 static void pack_scan(Buffer *out, const Plan *plan) {
-    pack_array(out, 3);
+    pack_array(out, 4);
+    pack_uint(out, plan->kind);
     pack_uint(out, plan->schema.count);
     pack_array(out, plan->scan.read_count);
     for (size_t i = 0; i < plan->scan.read_count; i++) {
@@ -87,7 +88,7 @@ static void pack_sort(Buffer *out, const SortPlan *sort) {
 static void pack_chain(Buffer *out, const Plan *plan) {
     static const size_t field_counts[PLAN_KIND_COUNT] = {
         [PLAN_FILTER] = 1, [PLAN_PROJECT] = 1, [PLAN_AGGREGATE] = 3, [PLAN_SORT] = 3, [PLAN_LIMIT] = 2};
-    if (plan->kind == PLAN_SCAN) {
+    if (plan->kind == PLAN_SCAN || plan->kind == PLAN_FACTS) {
         pack_scan(out, plan);
         return;
     }
@@ -177,6 +178,8 @@ static Read unpack_read(Builder *builder, Record fields) {
 }
 
 static const Plan *unpack_scan(Builder *builder, Record fields) {
+    if (record_uint(&fields) == PLAN_FACTS)
+        return plan_facts(builder, "", (Intervals){0});
     size_t column_count = record_uint(&fields);
     Record list = record_array(&fields);
     ScanPlan scan = {.datasource = "", .read_count = record_remaining(&list)};

@@ -4,7 +4,7 @@
  * each expression are flat lists, inputs first:
  *
  *     fragment    [version, scan, node...]
- *     scan        [column count, [read...], filter]
+ *     scan        [kind, column count, [read...], filter]
  *     read        [kind, name, type, multi-value, zone, months, days, millis, origin]
  *     node        [kind, the fields of its struct in plan.h...]
  *     expression  [term...], empty for none

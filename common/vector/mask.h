@@ -26,6 +26,9 @@ void mask_set_range(Mask *mask, uint32_t start, uint32_t end);
 void mask_copy(Mask *mask, const Mask *source);
 static inline void mask_clear(Mask *mask) { mask->end_word = mask->first_word; }
 
+/* Clears rows[i] wherever passes[i] is 0. The rows are all that the mask has between their first and last. */
+void mask_drop_failing(Mask *mask, const uint16_t *rows, const uint8_t *passes, size_t count);
+
 /* `list` may overrun by this many entries when it is filled. */
 enum { ROW_LIST_SLACK = 64 };
 

@@ -20,6 +20,25 @@ Vector vector_constant(Arena *arena, Value value) {
     return vector;
 }
 
+Vector vector_new_nullable(Arena *arena, ValueType type, size_t count) {
+    Vector vector = vector_new(arena, type, count);
+    vector.nulls = arena_zeroed(arena, uint8_t, count);
+    return vector;
+}
+
+Batch batch_new(Arena *arena, Schema schema, size_t row_count) {
+    Batch batch = {row_count, schema.count, arena_array(arena, Vector, schema.count)};
+    for (size_t c = 0; c < schema.count; c++)
+        batch.columns[c] = vector_new_nullable(arena, schema.columns[c].type, row_count);
+    return batch;
+}
+
+void vector_set(Vector *vector, size_t row, Value value) {
+    size_t width = type_width(vector->type);
+    vector->nulls[row] = value.is_null;
+    memcpy((char *)vector->values + row * width, value.is_null ? &(Text){0} : &value.as_text, width);
+}
+
 Value vector_value(const Vector *vector, size_t row) {
     assert(vector->shape == SHAPE_FLAT || vector->shape == SHAPE_CONSTANT);
     row = vector->shape == SHAPE_CONSTANT ? 0 : row;

@@ -61,6 +61,11 @@ typedef struct {
 Vector vector_new(Arena *arena, ValueType type, size_t count);
 Vector vector_constant(Arena *arena, Value value);
 
+/* Flat, with room for nulls, for filling in with vector_set. */
+Vector vector_new_nullable(Arena *arena, ValueType type, size_t count);
+Batch batch_new(Arena *arena, Schema schema, size_t row_count);
+void vector_set(Vector *vector, size_t row, Value value); /* a text is not copied */
+
 /* Of a flat or constant vector. */
 Value vector_value(const Vector *vector, size_t row);
 

@@ -67,14 +67,14 @@ static void pair_destroy(Pair *pair) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_destroy)
 
-static Call *start(Remote *remote, const char *request) {
-    Call *call = NULL;
+static RemoteCall *start(Remote *remote, const char *request) {
+    RemoteCall *call = NULL;
     Error error;
     assert_ok(call_start(remote, bytes_of_text(text_of(request)), &call, &error));
     return call;
 }
 
-static Status next(Call *call, Bytes *frame, Error *error) {
+static Status next(RemoteCall *call, Bytes *frame, Error *error) {
     for (;;) {
         TRY(call_poll(call, frame, error));
         if (frame->size || call_ended(call))
@@ -83,7 +83,7 @@ static Status next(Call *call, Bytes *frame, Error *error) {
     }
 }
 
-static void expect(Call *call, const char *text) {
+static void expect(RemoteCall *call, const char *text) {
     Bytes frame;
     Error error;
     assert_ok(next(call, &frame, &error));
@@ -93,7 +93,7 @@ static void expect(Call *call, const char *text) {
 static gpointer call_many_times(gpointer remote) {
     for (int i = 0; i < 300; i++) {
         g_autofree char *text = g_strdup_printf("%p %d", (void *)&i, i);
-        g_autoptr(Call) call = start(remote, text);
+        g_autoptr(RemoteCall) call = start(remote, text);
         expect(call, text);
         expect(call, "");
     }
@@ -114,7 +114,7 @@ TEST(concurrent_calls_each_get_their_own_answer) {
 
 TEST(a_stream_stays_within_its_window) {
     g_autoptr(Pair) pair = pair_new(NULL);
-    g_autoptr(Call) call = start(pair->remote, "stream");
+    g_autoptr(RemoteCall) call = start(pair->remote, "stream");
     Error error;
     for (size_t i = 0; i < FRAME_COUNT; i++) {
         assert_true(pair->sent_count <= i + WIRE_WINDOW_BYTES / FRAME_BYTES);
@@ -128,19 +128,19 @@ TEST(a_stream_stays_within_its_window) {
 
 TEST(cancelling_stops_the_handler_and_the_connection_serves_the_next_call) {
     g_autoptr(Pair) pair = pair_new(NULL);
-    Call *stream = start(pair->remote, "stream");
+    RemoteCall *stream = start(pair->remote, "stream");
     Bytes frame;
     Error error;
     assert_ok(next(stream, &frame, &error));
     call_destroy(stream);
     assert_int_equal(GPOINTER_TO_INT(g_async_queue_pop(pair->ended)) - 1, STATUS_CANCELLED);
-    g_autoptr(Call) call = start(pair->remote, "hello");
+    g_autoptr(RemoteCall) call = start(pair->remote, "hello");
     expect(call, "hello");
 }
 
 TEST(notes_and_failures_arrive) {
     g_autoptr(Pair) pair = pair_new(NULL);
-    g_autoptr(Call) waiting = start(pair->remote, "wait"), failing = start(pair->remote, "fail");
+    g_autoptr(RemoteCall) waiting = start(pair->remote, "wait"), failing = start(pair->remote, "fail");
     expect(waiting, "wait");
     Bytes frame;
     Error error;
@@ -153,7 +153,7 @@ TEST(notes_and_failures_arrive) {
 TEST(a_server_that_stops_or_is_another_run_is_a_lost_replica) {
     g_autoptr(Pair) pair = pair_new(NULL);
     g_autoptr(Remote) earlier = remote_new(pair->dialer, pair->endpoint, EPOCH - 1, "the earlier run");
-    g_autoptr(Call) stale = start(earlier, "hello"), waiting = start(pair->remote, "wait");
+    g_autoptr(RemoteCall) stale = start(earlier, "hello"), waiting = start(pair->remote, "wait");
     Bytes frame;
     Error error;
     assert_fails(next(stale, &frame, &error), STATUS_REPLICA_LOST, "restarted");

@@ -1,0 +1,182 @@
+#include "broker/native/aggregation.h"
+
+#include "broker/native/post_aggregator.h"
+#include "common/dialect/aggregator.h"
+#include "common/expr/functions/bucket.h"
+
+enum { MOST_SUBTOTAL_DIMENSIONS = 63 };
+
+/* What the aggregation has, before its plan is built. */
+typedef struct {
+    Native *native;
+    Relation dimensions;
+    ExprList keys; /* the dimensions, and then perhaps the time bucket */
+    uint64_t *sets;
+    size_t set_count;
+    Field list;
+    Aggregator *aggregators; /* one without a call is of type "grouping" */
+    size_t aggregator_count;
+    AggregateCall *calls;
+    size_t call_count;
+} Parts;
+
+int64_t first_interval_start(const Native *native) {
+    return native->intervals.count ? native->intervals.items[0].start : TIME_MIN;
+}
+
+int64_t first_row_time(const Native *native, Interval data) {
+    Intervals touching = intervals_touching(native->intervals, data);
+    return touching.count ? MAX(touching.items[0].start, data.start) : first_interval_start(native);
+}
+
+const Expr *time_bucket(Native *native) {
+    return granularity_is_all(&native->granularity)
+               ? NULL
+               : expr_bucket_start(native->builder, relation_column(&native->input, TIME_COLUMN),
+                                   &native->granularity);
+}
+
+void sort_keys_add(Builder *builder, SortKeys *keys, const Expr *expr, bool descending) {
+    if (expr->kind != EXPR_CONSTANT)
+        arena_append(builder->arena, keys->items, keys->count, (SortKey){expr, descending});
+}
+
+Status limit_from_json(const Field *spec, LimitPlan *out, Error *error) {
+    int64_t offset = 0, count = NO_LIMIT;
+    TRY(field_optional_long(spec, "offset", 0, INT64_MAX, &offset, error));
+    TRY(field_optional_long(spec, "limit", 0, INT64_MAX, &count, error));
+    *out = (LimitPlan){(uint64_t)offset, count ? (uint64_t)count : NO_LIMIT}; /* to Druid, 0 means no limit */
+    return STATUS_OK;
+}
+
+static Status read_dimensions(Parts *parts, const Field *specs, Error *error) {
+    Scope scope = relation_scope(&parts->native->input);
+    bool is_list = json_is_array(specs->json);
+    for (size_t i = 0; i < (is_list ? json_array_size(specs->json) : 1); i++) {
+        Field spec = is_list ? field_item(specs, i) : *specs;
+        Dimension dimension;
+        TRY(dimension_from_json(parts->native->builder, &spec, &scope, &dimension, error));
+        TRY(relation_add_output(&parts->dimensions, dimension.name, dimension.expr, &spec, error));
+        expr_list_add(parts->native->builder, &parts->keys, dimension.expr);
+    }
+    return STATUS_OK;
+}
+
+static Status dimension_index(Parts *parts, const Field *name, size_t *index, Error *error) {
+    const Expr *found;
+    TRY(relation_require(&parts->dimensions, name, &found, error));
+    for (*index = 0; !g_str_equal(parts->dimensions.columns[*index].name, json_string_value(name->json));)
+        ++*index;
+    return STATUS_OK;
+}
+
+static Status read_subtotals(Parts *parts, const Field *subtotals, Error *error) {
+    TRY(field_as_array(subtotals, &parts->set_count, error));
+    if (parts->dimensions.count > MOST_SUBTOTAL_DIMENSIONS)
+        return field_error(subtotals, error, STATUS_LIMIT, "subtotals take at most %d dimensions",
+                           MOST_SUBTOTAL_DIMENSIONS);
+    parts->sets = arena_array(parts->native->builder->arena, uint64_t, parts->set_count);
+    for (size_t s = 0; s < parts->set_count; s++) {
+        Field set = field_item(subtotals, s);
+        size_t count, index;
+        TRY(field_as_array(&set, &count, error));
+        parts->sets[s] = UINT64_C(1) << parts->dimensions.count; /* the time bucket */
+        for (size_t i = 0; i < count; i++) {
+            Field name = field_item(&set, i);
+            TRY(dimension_index(parts, &name, &index, error));
+            parts->sets[s] |= UINT64_C(1) << index;
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status read_aggregators(Parts *parts, Error *error) {
+    Builder *builder = parts->native->builder;
+    Scope scope = relation_scope(&parts->native->input);
+    TRY(field_optional_array(parts->native->spec, "aggregations", &parts->list, &parts->aggregator_count,
+                             error));
+    parts->aggregators = arena_zeroed(builder->arena, Aggregator, parts->aggregator_count);
+    for (size_t i = 0; i < parts->aggregator_count; i++) {
+        Field spec = field_item(&parts->list, i);
+        Aggregator *aggregator = &parts->aggregators[i];
+        if (g_strcmp0(json_string_value(field_child(&spec, "type").json), "grouping") == 0) {
+            TRY(field_required_string(&spec, "name", &aggregator->name, error));
+            continue;
+        }
+        TRY(aggregator_from_json(builder, &spec, &scope, aggregator, error));
+        arena_append(builder->arena, parts->calls, parts->call_count, aggregator->call);
+    }
+    return STATUS_OK;
+}
+
+/* A bit for each of the listed dimensions, the first highest, which is set if the row's subtotal lacks it. */
+static Status grouping_value(Parts *parts, const Field *spec, const Expr *subtotal, const Expr **out,
+                             Error *error) {
+    Builder *builder = parts->native->builder;
+    Field names = field_child(spec, "groupings");
+    size_t count = json_array_size(names.json), index;
+    if (count == 0 || count > MOST_SUBTOTAL_DIMENSIONS)
+        return field_mismatch(&names, "a list of dimensions", error);
+    int64_t *values = arena_zeroed(builder->arena, int64_t, parts->set_count);
+    for (size_t i = 0; i < count; i++) {
+        Field name = field_item(&names, i);
+        TRY(dimension_index(parts, &name, &index, error));
+        for (size_t s = 0; s < parts->set_count; s++)
+            values[s] = 2 * values[s] + !(parts->sets[s] >> index & 1);
+    }
+    ExprList branches = {0};
+    for (size_t s = 0; s < parts->set_count; s++) {
+        expr_list_add(builder, &branches,
+                      expr_call(builder, "equal", subtotal, expr_long(builder, (int64_t)s)));
+        expr_list_add(builder, &branches, expr_long(builder, values[s]));
+    }
+    *out =
+        branches.count ? expr_apply(builder, "case", branches.items, branches.count) : expr_long(builder, 0);
+    return STATUS_OK;
+}
+
+static Status name_results(Parts *parts, const Expr *subtotal, Error *error) {
+    Builder *builder = parts->native->builder;
+    Relation *result = &parts->native->result;
+    for (size_t i = 0; i < parts->dimensions.count; i++)
+        relation_add(result, parts->dimensions.columns[i].name, plan_column(builder, result->plan, i));
+    for (size_t i = 0, next = parts->keys.count; i < parts->aggregator_count; i++) {
+        const Aggregator *aggregator = &parts->aggregators[i];
+        Field spec = field_item(&parts->list, i);
+        const Expr *value;
+        if (aggregator->call.function)
+            value = expr_cast(builder, plan_column(builder, result->plan, next++), aggregator->type);
+        else
+            TRY(grouping_value(parts, &spec, subtotal, &value, error));
+        TRY(relation_add_output(result, aggregator->name, value, &spec, error));
+    }
+    return post_aggregators_add(parts->native, error);
+}
+
+Status aggregation_translate(Native *native, Grouping grouping, Grouped *out, Error *error) {
+    Builder *builder = native->builder;
+    Parts parts = {native, {builder}};
+    if (grouping.dimension_specs)
+        TRY(read_dimensions(&parts, grouping.dimension_specs, error));
+    if (grouping.subtotals)
+        TRY(read_subtotals(&parts, grouping.subtotals, error));
+    TRY(read_aggregators(&parts, error));
+    const Expr *bucket = time_bucket(native);
+    if (bucket)
+        expr_list_add(builder, &parts.keys, bucket);
+    /* A constant key makes a group only where there are rows. */
+    else if (grouping.skips_empty && (parts.keys.count == 0 || parts.set_count))
+        expr_list_add(builder, &parts.keys, expr_long(builder, 0));
+
+    const Plan *plan = parts.set_count
+                           ? plan_grouping_sets(builder, native->input.plan, parts.keys, parts.sets,
+                                                parts.set_count, parts.calls, parts.call_count)
+                           : plan_aggregate(builder, native->input.plan, grouping.seeds, parts.keys,
+                                            parts.calls, parts.call_count);
+    native->result = (Relation){builder, plan};
+    native->result.time =
+        bucket ? plan_column(builder, plan, parts.dimensions.count) : expr_long(builder, grouping.all_time);
+    *out = (Grouped){parts.dimensions.count,
+                     parts.set_count ? plan_column(builder, plan, plan->schema.count - 1) : NULL};
+    return name_results(&parts, out->subtotal, error);
+}

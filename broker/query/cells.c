@@ -1,0 +1,26 @@
+#include "broker/query/cells.h"
+
+#include "common/base/json_text.h"
+
+void cell_write_json(Buffer *out, const Vector *column, size_t row) {
+    if (column->shape == SHAPE_LIST) {
+        uint32_t first = column->offsets[row], end = column->offsets[row + 1];
+        if (first == end)
+            buffer_append_string(out, "null");
+        for (uint32_t i = first; i < end; i++) {
+            if (end - first > 1)
+                buffer_append_byte(out, i == first ? '[' : ',');
+            cell_write_json(out, column->elements, i);
+        }
+        if (end - first > 1)
+            buffer_append_byte(out, ']');
+    } else if (column->nulls && column->nulls[row]) {
+        buffer_append_string(out, "null");
+    } else if (column->type == TYPE_LONG) {
+        json_write_long(out, column->longs[row]);
+    } else if (type_is_real(column->type)) {
+        json_write_double(out, column->doubles[row], column->type == TYPE_FLOAT);
+    } else {
+        json_write_text(out, column->texts[row]);
+    }
+}

@@ -1,0 +1,90 @@
+#include "broker/query/gather.h"
+
+#include "common/exec/fragment.h"
+#include "common/exec/profile.h"
+#include "common/plan/rewrite.h"
+#include "common/vector/frame.h"
+
+typedef struct {
+    Operator base;
+    View *view;
+    Scatter *scatter; /* NULL after the last frame */
+    Bytes unread;     /* of the latest frame */
+    Unpacker unpacker;
+    FragmentProfile *profiles;
+    size_t profile_count;
+} Gather;
+
+static void gather_clear(void *resource) {
+    Gather *gather = resource;
+    g_clear_pointer(&gather->scatter, scatter_destroy);
+    unpacker_clear(&gather->unpacker);
+}
+
+static Status gather_open(Operator *self, Error *error) {
+    Gather *gather = (Gather *)self;
+    g_auto(Buffer) request = {0};
+    fragment_request_pack(&request, self->plan->inputs[0], self->execution);
+    return scatter_start(gather->view, self->plan->placement, buffer_bytes(&request), &gather->scatter,
+                         error);
+}
+
+static void keep_profile(Gather *gather, Record *message) {
+    Arena *home = &gather->base.workers[0].home;
+    const char *node = arena_string(home, record_text(message));
+    Record profile = record_array(message);
+    size_t step_count = gather->base.plan->inputs[0]->depth;
+    Counters *counters = arena_zeroed(home, Counters, step_count);
+    /* A historical may find that a step has nothing to do, and leave it out. */
+    for (size_t i = step_count - MIN(step_count, record_remaining(&profile)); i < step_count; i++)
+        counters[i] = counters_unpack(&profile);
+    arena_append(home, gather->profiles, gather->profile_count, (FragmentProfile){node, counters});
+}
+
+static Status gather_next(Operator *self, size_t worker, Batch *out, Error *error) {
+    Gather *gather = (Gather *)self;
+    while (gather->scatter && out->row_count == 0) {
+        if (gather->unread.size == 0) {
+            TRY(execution_check(self->execution, error));
+            TRY(scatter_next(gather->scatter, &gather->unread, error));
+            if (gather->unread.size == 0)
+                g_clear_pointer(&gather->scatter, scatter_destroy);
+            continue;
+        }
+        Record message = unpacker_next(&gather->unpacker, &gather->unread);
+        if (record_index(&message, MESSAGE_PROFILE + 1) == MESSAGE_ROWS)
+            *out = batch_unpack(record_array(&message), self->plan->schema, &self->workers[worker].scratch);
+        else
+            keep_profile(gather, &message);
+        TRY(unpacker_check(&gather->unpacker, "result from a historical", error));
+    }
+    return STATUS_OK;
+}
+
+static Operator *gather_new(void *view, Arena *arena, const Plan *plan, Execution *execution) {
+    static const OperatorKind kind = {.open = gather_open, .next = gather_next};
+    Gather *gather = operator_new(arena, sizeof *gather, &kind, plan, execution);
+    gather->view = view;
+    arena_defer(arena, gather_clear, gather);
+    return &gather->base;
+}
+
+const FragmentProfile *gather_profiles(const Operator *gather, size_t *count) {
+    *count = ((const Gather *)gather)->profile_count;
+    return ((const Gather *)gather)->profiles;
+}
+
+static Status place_scan(void *view, const ScanPlan *scan, ScanPlace *out, Error *error) {
+    const Selection *selection;
+    TRY(view_select(view, scan->datasource, scan->intervals, &selection, error));
+    *out = (ScanPlace){selection, selection->server_count};
+    return STATUS_OK;
+}
+
+Status query_operators(Query *query, const Plan *plan, Operator **out, Error *error) {
+    Builder *builder = &query->builder;
+    plan = plan_distribute(builder, plan_optimize(builder, plan), place_scan, query->view);
+    TRY(builder_check(builder, error));
+    *out = operator_build(builder->arena, plan, query->execution, (Sources){gather_new, query->view});
+    return STATUS_OK;
+}

@@ -1,0 +1,140 @@
+#include "common/dialect/aggregator.h"
+
+#include "common/dialect/expression.h"
+#include "common/dialect/filter.h"
+
+typedef struct AggregatorType AggregatorType;
+
+typedef struct {
+    Builder *builder;
+    const Field *spec;
+    const Scope *scope;
+    const AggregatorType *type;
+} Reading;
+
+struct AggregatorType {
+    const char *name;
+    Status (*read)(const Reading *reading, Aggregator *out, Error *error); /* NULL for one that Henge lacks */
+    const char *function;
+    ValueType type; /* of both its input and its result */
+};
+
+static Status read_input(const Reading *reading, const Expr **out, Error *error) {
+    Field source = field_child(reading->spec, "expression");
+    if (field_present(&source) && field_has(reading->spec, "fieldName"))
+        return field_error(reading->spec, error, STATUS_INVALID,
+                           "the aggregator has both \"fieldName\" and \"expression\"");
+    if (field_present(&source))
+        TRY(expression_from_json(reading->builder, &source, reading->scope, out, error));
+    else
+        TRY(column_from_json(reading->spec, "fieldName", reading->scope, out, error));
+    *out = expr_cast(reading->builder, *out, reading->type->type);
+    return STATUS_OK;
+}
+
+static Status of_rows(const Reading *reading, Aggregator *out, Error *error G_GNUC_UNUSED) {
+    out->call = aggregate_call(reading->builder, reading->type->function, NULL, 0, out->name);
+    return STATUS_OK;
+}
+
+static Status of_values(const Reading *reading, Aggregator *out, Error *error) {
+    const Expr *input;
+    TRY(read_input(reading, &input, error));
+    out->call = aggregate_call(reading->builder, reading->type->function, &input, 1, out->name);
+    return STATUS_OK;
+}
+
+/* As in Druid, a multi-value row is kept as the text of its values. */
+static const Expr *single_value(Builder *builder, const Expr *input) {
+    return input->list_source && input->type == TYPE_STRING ? expr_call(builder, "list_as_text", input)
+                                                            : input;
+}
+
+static Status any_value(const Reading *reading, Aggregator *out, Error *error) {
+    const Expr *input;
+    bool whole_row = true;
+    TRY(read_input(reading, &input, error));
+    TRY(field_optional_bool(reading->spec, "aggregateMultipleValues", &whole_row, error));
+    if (input->list_source && !whole_row)
+        input = expression_call(reading->builder, "array_offset", input, expr_long(reading->builder, 0));
+    input = single_value(reading->builder, input);
+    out->call = aggregate_call(reading->builder, reading->type->function, &input, 1, out->name);
+    return STATUS_OK;
+}
+
+static Status by_time(const Reading *reading, Aggregator *out, Error *error) {
+    const Expr *input;
+    const char *time = TIME_COLUMN;
+    TRY(read_input(reading, &input, error));
+    TRY(field_optional_string(reading->spec, "timeColumn", &time, error));
+    const Expr *args[] = {single_value(reading->builder, input),
+                          reading->scope->find(reading->scope->context, time)};
+    out->call = aggregate_call(reading->builder, reading->type->function, args, 2, out->name);
+    return STATUS_OK;
+}
+
+static Status variance(const Reading *reading, Aggregator *out, Error *error) {
+    const Expr *input;
+    const char *estimator = "";
+    TRY(read_input(reading, &input, error));
+    TRY(field_optional_string(reading->spec, "estimator", &estimator, error));
+    out->call = aggregate_call(reading->builder,
+                               g_ascii_strcasecmp(estimator, "population") == 0 ? "var_pop" : "var_samp",
+                               &input, 1, out->name);
+    return STATUS_OK;
+}
+
+static Status filtered(const Reading *reading, Aggregator *out, Error *error) {
+    Field inner = field_child(reading->spec, "aggregator"), filter = field_child(reading->spec, "filter");
+    const char *own_name = out->name;
+    const Expr *condition;
+    TRY(aggregator_from_json(reading->builder, &inner, reading->scope, out, error));
+    TRY(filter_from_json(reading->builder, &filter, reading->scope, &condition, error));
+    aggregate_restrict(reading->builder, &out->call, condition);
+    out->name = out->call.label = own_name ? own_name : out->name;
+    return STATUS_OK;
+}
+
+#define NUMERIC(suffix, read, function)                                                                      \
+    {"long" suffix, read, function, TYPE_LONG}, {"float" suffix, read, function, TYPE_FLOAT}, {              \
+        "double" suffix, read, function, TYPE_DOUBLE                                                         \
+    }
+
+static const AggregatorType types[] = {
+    {"count", of_rows, "count", TYPE_LONG},
+    NUMERIC("Sum", of_values, "sum"),
+    NUMERIC("Min", of_values, "min"),
+    NUMERIC("Max", of_values, "max"),
+    NUMERIC("First", by_time, "earliest"),
+    NUMERIC("Last", by_time, "latest"),
+    NUMERIC("Any", any_value, "any"),
+    {"stringFirst", by_time, "earliest", TYPE_STRING},
+    {"stringLast", by_time, "latest", TYPE_STRING},
+    {"stringAny", any_value, "any", TYPE_STRING},
+    {"doubleMean", of_values, "mean", TYPE_DOUBLE},
+    {"variance", variance, NULL, TYPE_DOUBLE},
+    {"filtered", filtered},
+    {"expression"},
+    {"javascript"},
+    {"cardinality"},
+    {"hyperUnique"},
+    {"thetaSketch"},
+    {"HLLSketchBuild"},
+    {"HLLSketchMerge"},
+    {"quantilesDoublesSketch"},
+    {"approxHistogram"},
+    {"fixedBucketsHistogram"},
+};
+
+Status aggregator_from_json(Builder *builder, const Field *spec, const Scope *scope, Aggregator *out,
+                            Error *error) {
+    size_t row;
+    TRY(spec_choose(spec, "aggregator", types, &row, error));
+    *out = (Aggregator){.type = types[row].type};
+    TRY(field_optional_string(spec, "name", &out->name, error));
+    TRY(types[row].read(&(Reading){builder, spec, scope, &types[row]}, out, error));
+    /* Only one inside a filtered aggregator may go without a name. */
+    if (!out->name && g_strcmp0(spec->key, "aggregator") != 0)
+        TRY(field_required_string(spec, "name", &out->name, error));
+    return spec_check(builder, spec, error);
+}

@@ -1,0 +1,15 @@
+/* aggregator.h: Druid's JSON aggregators, for queries and for rollup. */
+#pragma once
+
+#include "common/dialect/spec.h"
+#include "common/expr/aggregate.h"
+
+typedef struct {
+    const char *name;
+    AggregateCall call;
+    ValueType type; /* of the result, which is the call's cast to it */
+} Aggregator;
+
+/* First and last aggregators take their time from the scope's TIME_COLUMN unless they name another. */
+MUST_USE Status aggregator_from_json(Builder *builder, const Field *spec, const Scope *scope, Aggregator *out,
+                                     Error *error);

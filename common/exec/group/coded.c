@@ -1,0 +1,322 @@
+#include "common/exec/group/coded.h"
+
+#include "common/exec/group/code_kernels.h"
+
+enum {
+    CODE_BITS = 63,
+    CHEAP_DIRECT_BITS = 16, /* an array this short is always worth zeroing */
+    MOST_DIRECT_BITS = 23,
+    SLOTS_ZEROED_PER_ROW = 64, /* a longer one is, once the rows seen so far have paid for it */
+    FEWEST_SLOTS = 64,
+    LARGEST_HASHED_BYTES = 8 << 20,
+    CACHED_DICTIONARY_SIZE = 4096,
+};
+
+typedef enum { PART_CONSTANT, PART_IDS, PART_RANGE, PART_LOOSE } PartKind;
+
+/* How one key enters the code. A range keeps its highest code for null. */
+typedef struct {
+    PartKind kind;
+    int shift, bit_count;
+    Value constant;
+    const Dictionary *dictionary;
+    int64_t base;
+} Part;
+
+typedef enum { MODE_UNSET, MODE_DIRECT, MODE_HASHED, MODE_BYPASS } Mode;
+
+struct CodedGroups {
+    GroupStore *store;
+    const Layout *by_value;
+    Mode mode;
+    Part *parts;
+    int bit_count;
+    size_t loose_count;
+    GroupTable table; /* its keys are the code and then the loose keys */
+    Buffer slots;     /* MODE_DIRECT: the group of each code; all zeros after a flush */
+    Arena plan;       /* what lasts until the parts are chosen again */
+    Arena scratch;
+    size_t seen_count;
+    const Layout *code_only;
+};
+
+static void coded_clear(void *resource) {
+    CodedGroups *coded = resource;
+    group_table_clear(&coded->table);
+    buffer_clear(&coded->slots);
+    arena_clear(&coded->plan);
+    arena_clear(&coded->scratch);
+}
+
+CodedGroups *coded_groups_new(Arena *home, GroupStore *store) {
+    const Layout *by_value = store->table.layout;
+    CodedGroups *coded = arena_new(home, CodedGroups);
+    *coded = (CodedGroups){
+        store,
+        by_value,
+        .parts = arena_array(home, Part, by_value->key_count),
+        .table = group_table_new(NULL, home->budget),
+        .slots.budget = home->budget,
+        .plan.budget = home->budget,
+        .scratch.budget = home->budget,
+        .code_only = layout_new(home, &(ValueType){TYPE_LONG}, 1, by_value->calls, by_value->call_count)};
+    arena_defer(home, coded_clear, coded);
+    return coded;
+}
+
+static uint64_t highest_code(const Part *part) { return (UINT64_C(1) << part->bit_count) - 1; }
+static int bits_for(uint64_t highest) { return highest ? 64 - __builtin_clzll(highest) : 0; }
+
+static bool can_be_direct(const CodedGroups *coded) {
+    return coded->loose_count == 0 && coded->bit_count <= MOST_DIRECT_BITS &&
+           (coded->bit_count <= CHEAP_DIRECT_BITS ||
+            ((size_t)1 << coded->bit_count) <= coded->seen_count * SLOTS_ZEROED_PER_ROW);
+}
+
+static Part part_for(const Vector *key, int free_bits, Arena *arena) {
+    Part part = {PART_LOOSE};
+    if (key->shape == SHAPE_CONSTANT) {
+        part = (Part){PART_CONSTANT, .constant = vector_value(key, 0)};
+        if (type_is_text(key->type))
+            part.constant.as_text = arena_text(arena, part.constant.as_text);
+    } else if (key->shape == SHAPE_CODED) {
+        part =
+            (Part){PART_IDS, .bit_count = bits_for(key->dictionary->size - 1), .dictionary = key->dictionary};
+    } else if (key->type == TYPE_LONG && key->bounded &&
+               (uint64_t)key->max - (uint64_t)key->min < UINT32_MAX) {
+        part = (Part){PART_RANGE, .bit_count = bits_for((uint64_t)key->max - (uint64_t)key->min + 1),
+                      .base = key->min};
+    }
+    return part.bit_count <= free_bits ? part : (Part){PART_LOOSE};
+}
+
+static bool part_fits(const Part *part, const Vector *key) {
+    switch (part->kind) {
+    case PART_CONSTANT:
+        return key->shape == SHAPE_CONSTANT && value_compare(part->constant, vector_value(key, 0)) == 0;
+    case PART_IDS: return key->shape == SHAPE_CODED && key->dictionary == part->dictionary;
+    case PART_RANGE:
+        return key->shape == SHAPE_FLAT && key->bounded && key->min >= part->base &&
+               (uint64_t)key->max - (uint64_t)part->base < highest_code(part);
+    case PART_LOOSE: break;
+    }
+    return true;
+}
+
+static bool plan_fits(const CodedGroups *coded, const Vector *keys, Arena *arena) {
+    int free_bits = CODE_BITS;
+    for (size_t k = 0; k < coded->by_value->key_count; k++) {
+        const Part *part = &coded->parts[k];
+        if (part->kind == PART_LOOSE ? part_for(&keys[k], free_bits, arena).kind != PART_LOOSE
+                                     : !part_fits(part, &keys[k]))
+            return false;
+        free_bits -= part->bit_count;
+    }
+    return coded->mode == MODE_DIRECT || !can_be_direct(coded);
+}
+
+static void choose_parts(CodedGroups *coded, const Vector *keys) {
+    const Layout *by_value = coded->by_value;
+    arena_reset(&coded->plan);
+    ValueType *types = arena_array(&coded->plan, ValueType, 1 + by_value->key_count);
+    types[0] = TYPE_LONG;
+    bool has_ids = false;
+    coded->bit_count = 0;
+    coded->loose_count = 0;
+    for (size_t k = 0; k < by_value->key_count; k++) {
+        Part *part = &coded->parts[k];
+        *part = part_for(&keys[k], CODE_BITS - coded->bit_count, &coded->plan);
+        part->shift = coded->bit_count;
+        coded->bit_count += part->bit_count;
+        has_ids |= part->kind == PART_IDS;
+        if (part->kind == PART_LOOSE)
+            types[1 + coded->loose_count++] = keys[k].type;
+    }
+    /* Hashing codes saves nothing unless they stand for strings. */
+    coded->mode = can_be_direct(coded) ? MODE_DIRECT : has_ids ? MODE_HASHED : MODE_BYPASS;
+    coded->table.layout = coded->loose_count ? layout_new(&coded->plan, types, 1 + coded->loose_count,
+                                                          by_value->calls, by_value->call_count)
+                                             : coded->code_only;
+    size_t slot_bytes =
+        coded->mode == MODE_DIRECT ? MAX((size_t)1 << coded->bit_count, FEWEST_SLOTS) * sizeof(uint32_t) : 0;
+    if (coded->slots.size < slot_bytes) {
+        buffer_clear(&coded->slots);
+        memset(buffer_extend(&coded->slots, slot_bytes), 0, slot_bytes);
+    }
+}
+
+static Vector decode_part(const Part *part, ValueType type, const int64_t *codes, size_t count,
+                          Arena *arena) {
+    uint64_t mask = highest_code(part);
+    if (part->kind == PART_CONSTANT)
+        return vector_constant(arena, part->constant);
+    if (part->kind == PART_IDS) {
+        uint32_t *ids = arena_array(arena, uint32_t, count);
+        for (size_t i = 0; i < count; i++)
+            ids[i] = (uint32_t)((uint64_t)codes[i] >> part->shift & mask);
+        return (Vector){.type = type, .shape = SHAPE_CODED, .ids = ids, .dictionary = part->dictionary};
+    }
+    Vector values = vector_new(arena, TYPE_LONG, count);
+    values.nulls = arena_alloc(arena, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t code = (uint64_t)codes[i] >> part->shift & mask;
+        values.longs[i] = (int64_t)((uint64_t)part->base + code);
+        values.nulls[i] = code == mask;
+    }
+    return values;
+}
+
+static Status hand_on(CodedGroups *coded, const uint64_t *const *records, size_t count, Arena *arena,
+                      Error *error) {
+    const Layout *layout = coded->table.layout, *by_value = coded->by_value;
+    Vector codes = key_of_records(layout, 0, records, count, arena),
+           *keys = arena_array(arena, Vector, by_value->key_count);
+    for (size_t k = 0, loose = 1; k < by_value->key_count; k++) {
+        const Part *part = &coded->parts[k];
+        keys[k] = part->kind == PART_LOOSE
+                      ? key_of_records(layout, loose++, records, count, arena)
+                      : decode_part(part, by_value->key_types[k], codes.longs, count, arena);
+        TRY(vector_flatten(&keys[k], count, arena, error));
+    }
+    TRY(states_merge(by_value, group_store_locate(coded->store, keys, count, arena), records,
+                     layout->key_words, error));
+    TRY(group_store_settle(coded->store, error));
+    return execution_check(coded->store->execution, error);
+}
+
+static bool has_large_dictionary(const CodedGroups *coded) {
+    for (size_t k = 0; k < coded->by_value->key_count; k++)
+        if (coded->parts[k].kind == PART_IDS && coded->parts[k].dictionary->size > CACHED_DICTIONARY_SIZE)
+            return true;
+    return false;
+}
+
+/* Large dictionaries are decoded fastest by ascending ids, which a well-filled array has for free. */
+static const uint64_t **records_to_flush(const CodedGroups *coded, Arena *arena) {
+    const GroupTable *table = &coded->table;
+    const uint64_t **records = group_table_records(table, 0, table->count + 1, arena);
+    if (coded->mode != MODE_DIRECT || !has_large_dictionary(coded) ||
+        table->count < ((size_t)1 << coded->bit_count) / 64)
+        return records;
+    const uint32_t *slots = (const uint32_t *)coded->slots.data;
+    for (size_t code = 0, found = 0; found < table->count; code++) {
+        records[found] = group_table_words(table) +
+                         (MAX(slots[code], table->layout->key_words) - table->layout->key_words);
+        found += slots[code] != 0;
+    }
+    return records;
+}
+
+Status coded_groups_flush(CodedGroups *coded, Error *error) {
+    GroupTable *table = &coded->table;
+    if (table->count == 0)
+        return STATUS_OK;
+    g_auto(Arena) room = {.budget = coded->scratch.budget};
+    const uint64_t **records = records_to_flush(coded, &room);
+    for (size_t i = 0; coded->mode == MODE_DIRECT && i < table->count; i++)
+        ((uint32_t *)coded->slots.data)[records[i][table->layout->key_offsets[0]]] = 0;
+    for (size_t start = 0; start < table->count; start += BATCH_ROWS) {
+        arena_reset(&coded->scratch);
+        TRY(hand_on(coded, records + start, MIN(BATCH_ROWS, table->count - start), &coded->scratch, error));
+    }
+    group_table_reset(table);
+    return STATUS_OK;
+}
+
+static uint32_t direct_group(CodedGroups *coded, uint32_t code) {
+    uint32_t *slot = (uint32_t *)coded->slots.data + code;
+    if (!*slot)
+        *slot = group_table_append(&coded->table, (uint64_t[]){0, code});
+    return *slot;
+}
+
+static States locate_directly(CodedGroups *coded, const Vector *keys, size_t count, Arena *arena) {
+    if (coded->bit_count == 0) {
+        uint32_t group = direct_group(coded, 0);
+        States states = group_table_states(&coded->table, NULL, count);
+        states.words += group;
+        return states;
+    }
+    const CodeKernels *kernels = ISA_PICK(code_kernels);
+    uint32_t *room = arena_array(arena, uint32_t, count), *groups = arena_array(arena, uint32_t, count);
+    const uint32_t *codes = NULL;
+    for (size_t k = 0; k < coded->by_value->key_count; k++) {
+        const Part *part = &coded->parts[k];
+        if (part->bit_count == 0)
+            continue;
+        bool as_is = part->kind == PART_IDS && part->shift == 0;
+        if (part->kind == PART_RANGE)
+            kernels->add_longs(codes, keys[k].longs, keys[k].nulls, count, part->base,
+                               (uint32_t)highest_code(part), part->shift, room);
+        else if (!as_is)
+            kernels->add_ids(codes, keys[k].ids, count, part->shift, room);
+        codes = as_is ? keys[k].ids : room;
+    }
+    if (codes &&
+        kernels->look_up((const uint32_t *)coded->slots.data, coded->bit_count, codes, count, groups)) {
+        uint32_t *missing = arena_array(arena, uint32_t, count);
+        size_t missing_count = 0;
+        for (size_t i = 0; i < count; i++) {
+            missing[missing_count] = (uint32_t)i;
+            missing_count += groups[i] == 0;
+        }
+        for (size_t i = 0; i < missing_count; i++)
+            groups[missing[i]] = direct_group(coded, codes[missing[i]]);
+    }
+    return group_table_states(&coded->table, groups, count);
+}
+
+static void add_to_long_codes(const Part *part, const Vector *key, size_t count, int64_t *restrict codes) {
+    for (size_t i = 0; part->kind == PART_IDS && i < count; i++)
+        codes[i] |= (int64_t)key->ids[i] << part->shift;
+    for (size_t i = 0; part->kind == PART_RANGE && i < count; i++)
+        codes[i] |= (key->nulls && key->nulls[i] ? (int64_t)highest_code(part) : key->longs[i] - part->base)
+                    << part->shift;
+}
+
+static Status locate_by_hash(CodedGroups *coded, Vector *keys, size_t count, Arena *arena, States *out,
+                             Error *error) {
+    Vector *own = arena_array(arena, Vector, 1 + coded->loose_count);
+    own[0] = (Vector){.type = TYPE_LONG, .longs = arena_zeroed(arena, int64_t, count)};
+    for (size_t k = 0, loose = 1; k < coded->by_value->key_count; k++) {
+        add_to_long_codes(&coded->parts[k], &keys[k], count, own[0].longs);
+        if (coded->parts[k].kind == PART_LOOSE) {
+            TRY(vector_flatten(&keys[k], count, arena, error));
+            own[loose++] = keys[k];
+        }
+    }
+    uint32_t *groups = arena_array(arena, uint32_t, count);
+    group_table_locate(&coded->table, records_of_keys(coded->table.layout, own, count, arena), count, groups);
+    *out = group_table_states(&coded->table, groups, count);
+    return STATUS_OK;
+}
+
+Status coded_groups_locate(CodedGroups *coded, Vector *keys, size_t count, Arena *arena, States *out,
+                           Error *error) {
+    coded->seen_count += count;
+    if (coded->mode == MODE_UNSET || !plan_fits(coded, keys, arena)) {
+        TRY(coded_groups_flush(coded, error));
+        choose_parts(coded, keys);
+    }
+    if (coded->mode == MODE_HASHED)
+        return locate_by_hash(coded, keys, count, arena, out, error);
+    if (coded->mode == MODE_DIRECT) {
+        *out = locate_directly(coded, keys, count, arena);
+        return STATUS_OK;
+    }
+    for (size_t k = 0; k < coded->by_value->key_count; k++)
+        TRY(vector_flatten(&keys[k], count, arena, error));
+    *out = group_store_locate(coded->store, keys, count, arena);
+    return STATUS_OK;
+}
+
+Status coded_groups_settle(CodedGroups *coded, Error *error) {
+    if (coded->mode == MODE_BYPASS)
+        return group_store_settle(coded->store, error);
+    size_t size_bytes = group_table_size_bytes(&coded->table);
+    bool full = coded->mode == MODE_HASHED && size_bytes > LARGEST_HASHED_BYTES;
+    /* Flushing does nothing for a few groups with large payloads. */
+    bool short_of_memory =
+        coded->table.count > 1 && execution_should_spill(coded->store->execution, size_bytes);
+    return full || short_of_memory ? coded_groups_flush(coded, error) : STATUS_OK;
+}

@@ -1,0 +1,102 @@
+#include "common/exec/group/update.h"
+
+const CallInputs *call_inputs_new(Builder *builder, const AggregateCall *calls, size_t call_count,
+                                  ExprList *inputs) {
+    CallInputs *all = arena_array(builder->arena, CallInputs, call_count);
+    for (size_t i = 0; i < call_count; i++) {
+        const AggregateCall *call = &calls[i];
+        CallInputs *own = &all[i];
+        *own = (CallInputs){arena_array(builder->arena, size_t, call->arg_count), call->arg_count,
+                            call->filter ? expr_list_intern(builder, inputs, call->filter) : SIZE_MAX};
+        while (own->arg_count > 0 &&
+               (signature_arg(&call->function->signature, own->arg_count - 1) & ARG_LITERAL))
+            own->arg_count--;
+        for (size_t a = 0; a < own->arg_count; a++)
+            own->args[a] = expr_list_intern(builder, inputs, call->args[a]);
+    }
+    return all;
+}
+
+/* Some rows of a batch, with their groups. */
+typedef struct {
+    const uint32_t *rows;
+    const uint32_t *groups;
+    size_t count;
+} Subset;
+
+static Subset subset_of(const States *states, const uint32_t *rows, size_t count, Arena *arena) {
+    uint32_t *groups = states->groups ? arena_array(arena, uint32_t, count) : NULL;
+    for (size_t i = 0; groups && i < count; i++)
+        groups[i] = states->groups[rows[i]];
+    return (Subset){rows, groups, count};
+}
+
+static void narrow(Subset subset, States *states, Vector *args, size_t arg_count, Arena *arena) {
+    if (subset.count == states->count)
+        return;
+    for (size_t a = 0; a < arg_count; a++)
+        args[a] = vector_take(&args[a], subset.rows, subset.count, arena);
+    states->groups = subset.groups;
+    states->count = subset.count;
+}
+
+static void drop_null_rows(States *states, Vector *args, size_t arg_count, Arena *arena) {
+    for (size_t a = 0; a < arg_count; a++) {
+        const uint8_t *nulls = g_steal_pointer(&args[a].nulls);
+        if (!nulls)
+            continue;
+        uint32_t *rows = arena_array(arena, uint32_t, states->count);
+        size_t kept = 0;
+        for (size_t i = 0; i < states->count; i++) {
+            rows[kept] = (uint32_t)i;
+            kept += !nulls[i];
+        }
+        narrow(subset_of(states, rows, kept, arena), states, args, arg_count, arena);
+    }
+}
+
+static Status passing_rows(const States *states, Vector *truth, Arena *arena, Subset *out, Error *error) {
+    TRY(vector_flatten(truth, states->count, arena, error));
+    uint32_t *rows = arena_array(arena, uint32_t, states->count);
+    *out = subset_of(states, rows, rows_where_true(truth, states->count, rows), arena);
+    return STATUS_OK;
+}
+
+static Status update_call(const CallInputs *call, States states, Batch *inputs, Subset *passing, Arena *arena,
+                          Error *error) {
+    const AggregateFunction *function = states.call->function;
+    Vector *args = arena_array(arena, Vector, call->arg_count);
+    for (size_t a = 0; a < call->arg_count; a++) {
+        if (call->filter == SIZE_MAX) /* in place, for the other calls that take it */
+            TRY(vector_flatten(&inputs->columns[call->args[a]], states.count, arena, error));
+        args[a] = inputs->columns[call->args[a]];
+    }
+    if (call->filter != SIZE_MAX) {
+        if (!passing[call->filter].rows)
+            TRY(passing_rows(&states, &inputs->columns[call->filter], arena, &passing[call->filter], error));
+        narrow(passing[call->filter], &states, args, call->arg_count, arena);
+        for (size_t a = 0; a < call->arg_count && states.count; a++)
+            TRY(vector_flatten(&args[a], states.count, arena, error));
+    }
+    if (!function->sees_nulls)
+        drop_null_rows(&states, args, call->arg_count, arena);
+    if (states.count == 0)
+        return STATUS_OK;
+    if (!states.groups && function->reduce)
+        return function->reduce(&states, args, error);
+    if (!states.groups)
+        states.groups = arena_zeroed(arena, uint32_t, states.count);
+    return function->update(&states, args, error);
+}
+
+Status states_update(const Layout *layout, const CallInputs *calls, States states, Batch *inputs,
+                     Arena *arena, Error *error) {
+    Subset *passing = arena_zeroed(arena, Subset, inputs->column_count);
+    uint64_t *first = states.words;
+    for (size_t i = 0; i < layout->call_count; i++) {
+        states.words = first + layout->state_offsets[i];
+        states.call = &layout->calls[i];
+        TRY(update_call(&calls[i], states, inputs, passing, arena, error));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,86 @@
+#include "common/exec/scan/reader.h"
+
+#include "common/base/hash.h"
+#include "common/expr/functions/bucket.h"
+
+SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan) {
+    return (SegmentReader){scan, home, .sources = arena_zeroed(home, Source, scan->read_count)};
+}
+
+/* The high half of a position tells segments apart by what they hold, which every replica agrees on. */
+static int64_t first_position_of(const Segment *segment) {
+    Interval data = segment_data_interval(segment);
+    uint64_t hash =
+        hash_word(hash_word(segment_size_bytes(segment), segment_row_count(segment)), (uint64_t)data.start);
+    return (int64_t)(hash_word(hash, (uint64_t)data.end) >> 33 << 32);
+}
+
+Status segment_reader_enter(SegmentReader *reader, const Segment *segment, Arena *arena, Error *error) {
+    reader->segment = segment;
+    reader->time = segment_column(segment, TIME_COLUMN);
+    reader->time_reader = column_reader_new(arena, reader->time);
+    reader->first_position = first_position_of(segment);
+    for (size_t i = 0; i < reader->scan->read_count; i++) {
+        const Read *read = &reader->scan->reads[i];
+        Source *source = &reader->sources[i];
+        source->column = read->kind == READ_STORED ? segment_column(segment, read->column.name) : NULL;
+        if (!source->column)
+            continue;
+        source->reader =
+            source->column == reader->time ? reader->time_reader : column_reader_new(arena, source->column);
+        const SchemaColumn *stored = column_schema(source->column);
+        if (stored->multi_value && !read->column.multi_value)
+            return error_set(
+                error, STATUS_CORRUPT,
+                "a segment has several values a row in \"%.200s\", which the catalog does not say",
+                stored->name);
+        if (stored->type != read->column.type && !source->casts[stored->type]) {
+            Builder builder = {reader->home};
+            const Expr *cast =
+                expr_cast(&builder, expr_column(&builder, 0, stored->type, read->column.multi_value),
+                          read->column.type);
+            source->casts[stored->type] = evaluator_new(reader->home, cast);
+        }
+    }
+    return STATUS_OK;
+}
+
+bool segment_reader_has_keys(const SegmentReader *reader, size_t read) {
+    const Column *column = reader->sources[read].column;
+    return column && column_schema(column)->type == reader->scan->reads[read].column.type;
+}
+
+static Vector read_positions(const SegmentReader *reader, size_t page, Rows rows, Arena *arena) {
+    Vector positions = vector_new(arena, TYPE_LONG, rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        positions.longs[i] = reader->first_position + (int64_t)(page * PAGE_ROWS + rows_at(rows, i));
+    return positions;
+}
+
+static Vector read_buckets(const SegmentReader *reader, const Granularity *granularity, size_t page,
+                           Rows rows, Arena *arena) {
+    Vector times, starts = vector_new(arena, TYPE_LONG, rows.count);
+    column_read(reader->time_reader, page, rows, arena, &times);
+    bucket_starts(granularity, times.longs, rows.count, starts.longs);
+    return starts;
+}
+
+Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows rows, Arena *arena,
+                           Vector *out, Error *error) {
+    const Read *wanted = &reader->scan->reads[read];
+    const Source *source = &reader->sources[read];
+    if (wanted->kind == READ_POSITION) {
+        *out = read_positions(reader, page, rows, arena);
+    } else if (wanted->kind == READ_BUCKET) {
+        *out = read_buckets(reader, &wanted->granularity, page, rows, arena);
+    } else if (!source->column) {
+        *out = vector_constant(arena, value_null(wanted->column.type));
+    } else {
+        column_read(source->reader, page, rows, arena, out);
+        Vector stored = *out;
+        if (stored.type != wanted->column.type)
+            return evaluator_run(source->casts[stored.type], &(Batch){rows.count, 1, &stored}, arena, out,
+                                 error);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,43 @@
+/* reader.h: one worker's way from a scan's reads to the columns of the segment that it is in. */
+#pragma once
+
+#include "common/expr/evaluate.h"
+#include "common/plan/plan.h"
+#include "common/segment/column.h"
+
+typedef struct {
+    const Column *column; /* NULL if the segment has none */
+    ColumnReader *reader;
+    Evaluator
+        *casts[TYPE_COUNT]; /* from the type in a segment to the plan's; they outlive the segment's turn */
+} Source;
+
+typedef struct {
+    const ScanPlan *scan;
+    Arena *home;
+    const Segment *segment;
+    Source *sources; /* one for each read */
+    const Column *time;
+    ColumnReader *time_reader;
+    int64_t first_position;
+} SegmentReader;
+
+SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan);
+
+/* What it needs for the segment comes from `arena`. */
+MUST_USE Status segment_reader_enter(SegmentReader *reader, const Segment *segment, Arena *arena,
+                                     Error *error);
+
+/* Whether the read is a stored column of just the plan's type, so that its keys mean what the plan's do. */
+bool segment_reader_has_keys(const SegmentReader *reader, size_t read);
+
+MUST_USE Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows rows, Arena *arena,
+                                    Vector *out, Error *error);
+
+static inline uint32_t rows_at(Rows rows, size_t index) {
+    return rows.list ? rows.list[index] : rows.start + (uint32_t)index;
+}
+
+static inline Rows rows_part(Rows rows, uint32_t first, uint32_t count) {
+    return rows.list ? (Rows){rows.list + first, 0, count} : (Rows){NULL, rows.start + first, count};
+}

@@ -1,0 +1,10 @@
+/* streaming.h: the operators that pass each batch on as it comes. */
+#pragma once
+
+#include "common/exec/operator.h"
+
+Operator *values_new(Arena *arena, const Plan *plan, Execution *execution);
+Operator *filter_new(Arena *arena, const Plan *plan, Execution *execution);
+Operator *project_new(Arena *arena, const Plan *plan, Execution *execution);
+Operator *limit_new(Arena *arena, const Plan *plan, Execution *execution);
+Operator *union_new(Arena *arena, const Plan *plan, Execution *execution);
