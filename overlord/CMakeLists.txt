@@ -1,2 +1,2 @@
-henge_folder(overlord USES exec dialect segment storage
-  PACKAGES simdjson libarchive zlib libpcre2-8)
+henge_folder(overlord USES exec dialect expr segment storage catalog node
+  PACKAGES simdjson libarchive zlib libpcre2-8 PROGRAM henge-overlord)

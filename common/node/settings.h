@@ -48,6 +48,7 @@ typedef struct {
     int64_t data_port;
     int64_t stop_grace_ms;
     int64_t segment_wait_ms;
+    int64_t task_slots;
     char **allow_local; /* absolute; ends with NULL */
     int64_t historicals;
 

@@ -66,6 +66,8 @@ const Setting setting_table[] = {
      "How long a historical that is told to stop may take to hand over its segments and finish its queries."},
     {"segment-wait", SETTING_DURATION, FIELD(segment_wait_ms), ROLE_BROKER, "10s",
      "How long a query waits for a segment that no historical serves, before it fails."},
+    {"task-slots", SETTING_NUMBER, FIELD(task_slots), ROLE_OVERLORD, "2",
+     "How many tasks run at once. Each gets an equal share of the memory.", .min = 1, .max = 256},
     {"allow-local", SETTING_PATHS, FIELD(allow_local), ROLE_OVERLORD, NULL,
      "A folder whose files tasks may read."},
     {"historicals", SETTING_NUMBER, FIELD(historicals), ROLE_UP, "1", "How many historicals to run.",

@@ -23,8 +23,8 @@ void column_builder_clear(ColumnBuilder *builder) {
     *builder = column_builder_new(builder->ids.budget);
 }
 
-void column_builder_reserve(ColumnBuilder *builder, ValueType type, size_t count) {
-    if (type == TYPE_STRING)
+void column_builder_reserve(ColumnBuilder *builder, size_t count) {
+    if (builder->type == TYPE_STRING)
         buffer_reserve(&builder->ids, count * sizeof(uint32_t));
     else
         buffer_reserve(&builder->numbers.values, count * sizeof(int64_t));

@@ -26,8 +26,8 @@ typedef struct {
 ColumnBuilder column_builder_new(Budget *budget);
 void column_builder_clear(ColumnBuilder *builder);
 
-/* Makes room for `count` rows in all, so that nothing is moved as it grows. */
-void column_builder_reserve(ColumnBuilder *builder, ValueType type, size_t count);
+/* Makes room in a typed column for `count` rows, so that nothing is moved as it grows. */
+void column_builder_reserve(ColumnBuilder *builder, size_t count);
 
 MUST_USE Status column_builder_append(ColumnBuilder *builder, const Vector *vector, size_t count,
                                       Error *error);

@@ -271,6 +271,13 @@ Status piece_read(const Piece *piece, size_t column_count, Arena *arena, Batch *
     return STATUS_OK;
 }
 
+uint64_t pieces_cost(Pieces pieces) {
+    uint64_t cost_bytes = 0;
+    for (size_t i = 0; i < pieces.count; i++)
+        cost_bytes += pieces.items[i].cost_bytes;
+    return cost_bytes;
+}
+
 size_t pieces_cut(Pieces pieces, uint64_t max_rows, uint64_t max_cost_bytes, Arena *arena, Pieces **out) {
     *out = NULL;
     size_t count = 0;

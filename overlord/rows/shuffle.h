@@ -74,6 +74,8 @@ MUST_USE Status piece_load(const Piece *piece, Arena *arena, const uint8_t **sli
 /* The piece's first `column_count` columns. Unlike others, the batch may have more than BATCH_ROWS. */
 MUST_USE Status piece_read(const Piece *piece, size_t column_count, Arena *arena, Batch *out, Error *error);
 
+uint64_t pieces_cost(Pieces pieces);
+
 /* Cuts `pieces` into consecutive parts, and returns how many. A part passes `max_cost_bytes` only if a single
  * piece does. */
 size_t pieces_cut(Pieces pieces, uint64_t max_rows, uint64_t max_cost_bytes, Arena *arena, Pieces **out);

@@ -50,9 +50,10 @@ static Status parse_timestamp(SpecParser *parser, const Field *field, TimestampS
         out->format++;
     if (g_ascii_strcasecmp(out->format_name, "ruby") == 0)
         out->format = TIME_POSIX;
-    if (out->format == TIME_PATTERN)
-        return field_error(field, error, STATUS_UNSUPPORTED,
-                           "Henge does not support the time format \"%.100s\"", out->format_name);
+    Field format = field_child(field, "format");
+    if (out->format == TIME_PATTERN && time_pattern_compile(text_of(out->format_name), NULL, parser->arena,
+                                                            &out->pattern, error) != STATUS_OK)
+        return field_locate(&format, error);
     Field missing = field_child(field, "missingValue");
     out->has_missing_value = field_present(&missing);
     return out->has_missing_value ? instant_from_json(&missing, NULL, &out->missing_value, error) : STATUS_OK;

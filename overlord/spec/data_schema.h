@@ -1,7 +1,7 @@
 /* data_schema.h: a spec's dataSchema: which columns a load stores, and how it gets them from its input. */
 #pragma once
 
-#include "common/base/period.h"
+#include "common/base/time_pattern.h"
 #include "common/segment/options.h"
 #include "overlord/spec/keys.h"
 
@@ -9,6 +9,7 @@ typedef struct {
     const char *column;
     enum { TIME_AUTO, TIME_ISO, TIME_POSIX, TIME_MILLIS, TIME_MICRO, TIME_NANO, TIME_PATTERN } format;
     const char *format_name;
+    const TimePattern *pattern;
     bool has_missing_value;
     int64_t missing_value;
 } TimestampSpec;

@@ -1,0 +1,24 @@
+/* api.h: Druid's task API. All state is in the catalog, so a standby answers as well as the leader. */
+#pragma once
+
+#include "overlord/tasks/scheduler.h"
+
+#define INDEXER "/druid/indexer/v1"
+#define SHUTDOWN_CAUSE "the task was shut down on request"
+
+/* Large enough for inline data. The broker forwards as much. */
+enum { SPEC_MAX_BYTES = 64 << 20 };
+
+/* The context of every route. */
+typedef struct {
+    Node *node;
+    Catalog *catalog;
+    Store *store;
+    Scheduler *scheduler;
+} Overlord;
+
+/* For one task: submit, status, payload, reports, log and shutdown. */
+void task_routes_add(Overlord *overlord);
+
+/* For several tasks at once, and for the overlords themselves. */
+void list_routes_add(Overlord *overlord);

@@ -1,0 +1,48 @@
+/* account.h: what became of every row of a load. Thread-safe.
+ *
+ *     read = stored + rolled up + filtered + outside the intervals + rejected */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base/interval.h"
+#include "overlord/source/source.h"
+
+typedef struct {
+    size_t input; /* its place in the listing */
+    const char *file;
+    bool by_line; /* otherwise `number` counts rows */
+    int64_t number;
+    char *cause;
+} Reject;
+
+typedef enum { PHASE_READ, PHASE_DETERMINE_PARTITIONS, PHASE_BUILD_SEGMENTS, PHASE_COMPLETED } Phase;
+
+typedef struct {
+    _Atomic Phase phase;
+    _Atomic int64_t read, stored, rolled_up, filtered, outside, rejected;
+    _Atomic int64_t file_count, total_bytes, read_bytes; /* of the input */
+
+    GMutex lock;     /* guards the rest */
+    GArray *rejects; /* the first few, in the order of the input */
+    size_t reject_limit;
+    json_t *notes;
+    json_t *skipped_files;
+    size_t skipped_count;
+} Account;
+
+void account_init(Account *account, size_t reject_limit);
+void account_clear(Account *account);
+
+/* Copies the cause. */
+void account_reject(Account *account, Reject reject);
+
+/* STATUS_INVALID, with the earliest reject, if there are more than `most`. */
+MUST_USE Status account_check_rejects(Account *account, int64_t most, Error *error);
+
+/* Logs a sentence and puts it in the report, once. */
+void account_note(Account *account, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void account_skip_file(Account *account, SkippedFile file);
+
+/* The payload of Druid's ingestionStatsAndErrors, with Henge's own keys added. */
+json_t *account_report(Account *account);

@@ -1,0 +1,151 @@
+#include "overlord/ingest/read.h"
+
+#include "common/exec/parallel.h"
+
+Status input_open(Load *load, const Input *input, OpenInput *out, Error *error) {
+    *out = (OpenInput){
+        {.budget = &load->budget}, input->name, input->format ? input->format : &load->spec->format};
+    const FormatType *type = out->format->type;
+    InputFile *file;
+    TRY(input->open(input, load->resources.scratch_folder, &out->arena, &file, error));
+    bool recognised = true;
+    if (input->listed && type->recognise)
+        TRY(type->recognise(file, &recognised, error));
+    if (!recognised) {
+        account_skip_file(&load->account,
+                          (SkippedFile){input->name, arena_printf(&out->arena, "it is not %s", type->name)});
+        load->account.total_bytes -= (int64_t)input->size_bytes;
+        load->account.file_count--;
+        return STATUS_OK;
+    }
+    ReadRequest *request = arena_new(&out->arena, ReadRequest);
+    *request = shaper_request(load, &out->arena);
+    if (out->format->flatten)
+        *request = flatten_request(out->format->flatten, *request, &out->arena);
+    return type->open(out->format->options, file, request, &out->arena, &out->reader, error);
+}
+
+/* A file that threads are reading. */
+typedef struct {
+    size_t index;
+    size_t user_count; /* guarded by the reading's lock */
+    GMutex lock;       /* guards the rest, and next_split */
+    OpenInput input;
+    bool opened, ended;
+    size_t split_count;
+} SharedFile;
+
+typedef struct {
+    Load *load;
+    const Listing *listing;
+    Shuffle *chunks;
+    GMutex lock; /* guards the two below */
+    size_t next_index;
+    GPtrArray *unfinished;
+    atomic_size_t failed_index; /* of the first input that failed; those before it are still read */
+} Reading;
+
+static SharedFile *join_file(Reading *reading) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->lock);
+    SharedFile *file = NULL;
+    if (reading->next_index < MIN(reading->listing->input_count, reading->failed_index)) {
+        file = g_new0(SharedFile, 1);
+        file->index = reading->next_index++;
+        g_mutex_init(&file->lock);
+        g_ptr_array_add(reading->unfinished, file);
+    }
+    for (size_t i = 0; i < reading->unfinished->len; i++) {
+        SharedFile *other = reading->unfinished->pdata[i];
+        file = !file || other->user_count < file->user_count ? other : file;
+    }
+    if (file)
+        file->user_count++;
+    return file;
+}
+
+/* A thread leaves only a file that has ended or failed. */
+static void leave_file(Reading *reading, SharedFile *file) {
+    g_mutex_lock(&reading->lock);
+    g_ptr_array_remove(reading->unfinished, file);
+    bool last = --file->user_count == 0;
+    g_mutex_unlock(&reading->lock);
+    if (!last)
+        return;
+    input_close(&file->input);
+    g_mutex_clear(&file->lock);
+    g_free(file);
+}
+
+static Status claim_split(Reading *reading, SharedFile *file, Split *split, bool *found, Error *error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
+    *found = false;
+    if (file->ended || file->index >= reading->failed_index)
+        return STATUS_OK;
+    file->ended = true; /* unless all goes well */
+    if (!file->opened)
+        TRY(input_open(reading->load, &reading->listing->inputs[file->index], &file->input, error));
+    file->opened = true;
+    split->number = file->split_count++;
+    if (file->input.reader)
+        TRY(file->input.format->type->next_split(file->input.reader, split, found, error));
+    file->ended = !*found;
+    return STATUS_OK;
+}
+
+static Status add_rows(void *writer, const Batch *batch, const int64_t *chunks, Error *error) {
+    return shuffle_writer_add(writer, batch, chunks, error);
+}
+
+static Status read_file(Reading *reading, SharedFile *file, Split *split, Error *error) {
+    Load *load = reading->load;
+    for (;;) {
+        bool found;
+        TRY(claim_split(reading, file, split, &found, error));
+        if (!found)
+            return STATUS_OK;
+        const OpenInput *input = &file->input;
+        g_autoptr(ShuffleWriter) writer = shuffle_writer_new(reading->chunks, file->index, split->number);
+        g_auto(Arena) arena = {.budget = &load->budget};
+        RecordSink *sink = shaper_new(load, input->name, input->format->flatten, file->index, split->number,
+                                      (RowSink){add_rows, writer}, &arena);
+        TRY(input->format->type->read_split(input->reader, split, sink, error));
+        TRY(shuffle_writer_flush(writer, error));
+        load->account.read_bytes += (int64_t)split->size_bytes;
+    }
+}
+
+static Status read_files(void *context, size_t worker G_GNUC_UNUSED, Error *error) {
+    Reading *reading = context;
+    Split split = {.content.budget = &reading->load->budget};
+    Status status = STATUS_OK;
+    for (SharedFile *file; status == STATUS_OK && (file = join_file(reading));) {
+        status = read_file(reading, file, &split, error);
+        size_t failed = reading->failed_index;
+        while (status != STATUS_OK && file->index < failed &&
+               !atomic_compare_exchange_weak(&reading->failed_index, &failed, file->index))
+            ;
+        leave_file(reading, file);
+    }
+    buffer_clear(&split.content);
+    return status;
+}
+
+Status read_inputs(Load *load, const Listing *listing, Shuffle *chunks, Error *error) {
+    Account *account = &load->account;
+    for (size_t i = 0; i < listing->skipped_count; i++)
+        account_skip_file(account, listing->skipped[i]);
+    for (size_t i = 0; i < listing->input_count; i++)
+        account->total_bytes += (int64_t)listing->inputs[i].size_bytes;
+    account->file_count = (int64_t)listing->input_count;
+
+    g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
+    Reading reading = {load, listing, chunks, .unfinished = unfinished, .failed_index = SIZE_MAX};
+    g_mutex_init(&reading.lock);
+    size_t thread_count = threads_that_fit(load->resources.thread_count, load->work_bytes,
+                                           load->split_bytes + 3 * load->space.run_bytes);
+    Status status = parallel_run(thread_count, read_files, &reading, error);
+    g_mutex_clear(&reading.lock);
+    TRY(account_check_rejects(account, load->spec->tuning.max_rejected_rows, error));
+    roster_finish(&load->roster);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* read.h: reads a load's inputs on all of its threads.
+ *
+ * A thread keeps to a file of its own while there are files left, so that compressed files are unpacked side
+ * by side, and then helps with the splits of those still open. */
+#pragma once
+
+#include "overlord/ingest/shaper.h"
+
+/* An input with its format's reader. Start with `g_auto(OpenInput) input = {0};`. */
+typedef struct {
+    Arena arena;
+    const char *name;
+    const InputFormat *format;
+    void *reader; /* NULL if the file was skipped */
+} OpenInput;
+
+MUST_USE Status input_open(Load *load, const Input *input, OpenInput *out, Error *error);
+static inline void input_close(OpenInput *input) { arena_clear(&input->arena); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpenInput, input_close)
+
+/* Adds the rows to `chunks`, keyed by the start of their chunk, and finishes the load's roster. */
+MUST_USE Status read_inputs(Load *load, const Listing *listing, Shuffle *chunks, Error *error);

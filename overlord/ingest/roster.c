@@ -1,0 +1,80 @@
+#include "overlord/ingest/roster.h"
+
+void roster_init(Roster *roster, const DataSchema *schema) {
+    *roster = (Roster){.schema = schema,
+                       .columns = g_new0(RosterColumn, INPUT_MAX_COLUMNS),
+                       .count = schema->column_count,
+                       .by_name = g_hash_table_new(g_str_hash, g_str_equal)};
+    g_mutex_init(&roster->lock);
+    for (size_t c = 0; c < schema->column_count; c++)
+        roster->columns[c].spec = schema->columns[c];
+    for (size_t i = 0; i < schema->exclusions.count; i++)
+        g_hash_table_insert(roster->by_name, (void *)schema->exclusions.items[i], roster->columns);
+}
+
+void roster_clear(Roster *roster) {
+    g_hash_table_destroy(roster->by_name);
+    g_free(roster->columns);
+    arena_clear(&roster->arena);
+    g_mutex_clear(&roster->lock);
+}
+
+static int compare_sightings(const uint64_t a[3], const uint64_t b[3]) {
+    size_t i = a[0] != b[0] ? 0 : a[1] != b[1] ? 1 : 2;
+    return (a[i] > b[i]) - (a[i] < b[i]);
+}
+
+Status roster_discover(Roster *roster, const char *field, const uint64_t seen[3], size_t *index,
+                       Error *error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&roster->lock);
+    RosterColumn *column = g_hash_table_lookup(roster->by_name, field);
+    if (!column) {
+        if (roster->count == INPUT_MAX_COLUMNS)
+            return error_set(error, STATUS_LIMIT, "the input has more fields than the limit of %d",
+                             INPUT_MAX_COLUMNS);
+        char *name = arena_string(&roster->arena, text_of(field));
+        column = &roster->columns[roster->count];
+        column->spec = (ColumnSpec){name, COLUMN_DIMENSION, name, TYPE_STRING,
+                                    .typed_by_data = roster->schema->discovery == DISCOVER_TYPES};
+        column->first_seen[0] = UINT64_MAX;
+        g_hash_table_insert(roster->by_name, name, column);
+        roster->count++;
+    }
+    if (compare_sightings(seen, column->first_seen) < 0)
+        memcpy(column->first_seen, seen, sizeof column->first_seen);
+    *index = (size_t)(column - roster->columns);
+    return STATUS_OK;
+}
+
+static int by_sighting(const void *a, const void *b, void *context) {
+    const RosterColumn *first = (RosterColumn *)context + *(const size_t *)a;
+    const RosterColumn *second = (RosterColumn *)context + *(const size_t *)b;
+    int order = compare_sightings(first->first_seen, second->first_seen);
+    return order ? order : strcmp(first->spec.name, second->spec.name);
+}
+
+void roster_finish(Roster *roster) {
+    size_t declared_count = roster->schema->column_count, count = roster->count, first_metric = 1;
+    while (first_metric < declared_count && roster->columns[first_metric].spec.kind == COLUMN_DIMENSION)
+        first_metric++;
+    size_t discovered_count = count - declared_count, key_count = first_metric + discovered_count;
+    size_t *stored = roster->stored = arena_array(&roster->arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        stored[i] = i < first_metric ? i
+                    : i < key_count  ? declared_count + i - first_metric
+                                     : i - discovered_count;
+    qsort_r(stored + first_metric, discovered_count, sizeof *stored, by_sighting, roster->columns);
+
+    roster->sort_keys = arena_copy(&roster->arena, stored, key_count * sizeof *stored);
+    roster->sort_key_count = key_count;
+    size_t rank = roster->schema->time_sort_rank;
+    memmove(roster->sort_keys, roster->sort_keys + 1, rank * sizeof *stored);
+    roster->sort_keys[rank] = 0;
+}
+
+size_t roster_find(const Roster *roster, const char *name) {
+    size_t index = 0;
+    while (index < roster->count && strcmp(roster->columns[index].spec.name, name) != 0)
+        index++;
+    return index;
+}

@@ -1,0 +1,248 @@
+#include "overlord/ingest/shaper.h"
+
+#include "overlord/ingest/convert.h"
+#include "overlord/ingest/row_time.h"
+#include "overlord/rows/column_builder.h"
+#include "overlord/spec/columns.h"
+
+typedef struct {
+    RecordSink sink;
+    Load *load;
+    const Flatten *flatten;
+    size_t split_number;
+    RowSink rows;
+    Arena arena;        /* for one batch */
+    GHashTable *fields; /* its RecordColumns by name */
+    Sieve sieve;
+    Interval chunk; /* of the latest row, which the next one is likely to share */
+    bool chunk_is_wanted;
+} Shaper;
+
+static void add_note(void *account, const char *sentence) { account_note(account, "%s", sentence); }
+
+static void request_field(Arena *arena, Names *fields, const char *name) {
+    if (name && !names_contain(*fields, name))
+        arena_append(arena, fields->items, fields->count, name);
+}
+
+ReadRequest shaper_request(Load *load, Arena *arena) {
+    const DataSchema *schema = &load->spec->schema;
+    ReadRequest request = {.discovers = schema->discovery != DISCOVER_NOTHING,
+                           .time_field = schema->timestamp.column,
+                           .split_bytes = load->split_bytes,
+                           .budget = &load->budget,
+                           .note = add_note,
+                           .context = &load->account};
+    request_field(arena, &request.fields, request.time_field);
+    for (size_t c = 0; c < schema->column_count; c++)
+        request_field(arena, &request.fields, schema->columns[c].field);
+    return request;
+}
+
+/* As in Druid, the intervals are widened to whole chunks, since a chunk is replaced as a whole. */
+static int64_t *assign_chunks(Shaper *shaper, const int64_t *times, size_t count) {
+    const DataSchema *schema = &shaper->load->spec->schema;
+    int64_t *chunks = arena_zeroed(&shaper->arena, int64_t, count), outside_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        if (G_UNLIKELY(!interval_contains(shaper->chunk, times[row]))) {
+            shaper->chunk = granularity_bucket(&schema->segment_granularity, times[row]);
+            shaper->chunk_is_wanted =
+                !schema->has_intervals || intervals_touching(schema->intervals, shaper->chunk).count > 0;
+        }
+        chunks[row] = shaper->chunk.start;
+        if (G_UNLIKELY(!shaper->chunk_is_wanted))
+            outside_count += sieve_drop(&shaper->sieve, row);
+    }
+    shaper->load->account.outside += outside_count;
+    return chunks;
+}
+
+/* A row stays in its chunk, also if the queryGranularity's bucket starts before that. */
+static Vector truncate_times(const Granularity *granularity, int64_t *times, const int64_t *chunks,
+                             size_t count, Arena *arena) {
+    if (granularity_fixed_ms(granularity) == 1)
+        return (Vector){TYPE_LONG, .longs = times};
+    Vector out = vector_new(arena, TYPE_LONG, count);
+    Interval bucket = {0};
+    for (size_t row = 0; row < count; row++) {
+        if (!interval_contains(bucket, times[row]))
+            bucket = granularity_bucket(granularity, times[row]);
+        out.longs[row] = MAX(bucket.start, chunks[row]);
+    }
+    return out;
+}
+
+static bool has_value(const RecordColumn *input, size_t count) {
+    size_t row = 0;
+    while (input->cells && row < count && input->cells[row].kind == CELL_NULL)
+        row++;
+    return row < count;
+}
+
+/* In Druid's legacy mode, rollup cannot tell null from '' or from 0. */
+static Status fold_nulls(Vector *vector, ValueType type, size_t count, Arena *arena, Error *error) {
+    if (vector->shape == SHAPE_LIST || (vector_is_absent(vector) && type == TYPE_STRING))
+        return STATUS_OK;
+    TRY(vector_flatten(vector, count, arena, error));
+    Vector out = {vector->type,
+                  .values = arena_copy(arena, vector->values, count * type_width(vector->type))};
+    out.nulls = out.type == TYPE_STRING ? arena_alloc(arena, count) : NULL;
+    for (size_t row = 0; row < count; row++) {
+        bool is_null = vector->nulls && vector->nulls[row];
+        if (out.nulls)
+            out.nulls[row] = is_null || out.texts[row].size == 0;
+        else if (is_null)
+            store_u64(&out.longs[row], 0);
+    }
+    *vector = out;
+    return STATUS_OK;
+}
+
+static Status fill_column(Shaper *shaper, RosterColumn *column, const RecordColumn *input,
+                          const int64_t *times, Vector *out, Error *error) {
+    const ColumnSpec *spec = &column->spec;
+    size_t count = shaper->sieve.records->row_count;
+    Arena *arena = &shaper->arena;
+    *out = vector_constant(arena, spec->field ? value_null(spec->type) : value_long(1));
+    if (input && has_value(input, count)) {
+        column->has_values = true;
+        TRY(convert_column(input, spec, &shaper->sieve, arena, out, error));
+    }
+    if (spec->kind == COLUMN_PICK_TIME) {
+        TRY(vector_flatten(out, count, arena, error));
+        int64_t *picked = arena_array(arena, int64_t, count);
+        for (size_t row = 0; row < count; row++)
+            picked[row] = out->nulls && out->nulls[row] ? times[row] : out->longs[row];
+        *out = (Vector){TYPE_LONG, .longs = picked};
+    }
+    const Load *load = shaper->load;
+    return load->resources.default_for_null && load->spec->schema.rollup
+               ? fold_nulls(out, spec->type, count, arena, error)
+               : STATUS_OK;
+}
+
+static bool is_nested(const Cell *cell) {
+    for (size_t i = 0; cell->kind == CELL_LIST && i < cell->size; i++)
+        if (cell->items[i].kind >= CELL_LIST)
+            return true;
+    return cell->kind == CELL_OBJECT;
+}
+
+/* Like Druid, the discovery of strings passes over nested values. */
+static const RecordColumn *without_nested(Shaper *shaper, const RecordColumn *input) {
+    size_t count = shaper->sieve.records->row_count;
+    Cell *cells = NULL;
+    for (size_t row = 0; input->cells && row < count; row++) {
+        if (G_LIKELY(!is_nested(&input->cells[row])))
+            continue;
+        cells = cells ? cells : arena_copy(&shaper->arena, input->cells, count * sizeof *cells);
+        cells[row] = (Cell){0};
+    }
+    if (!cells)
+        return input;
+    account_note(&shaper->load->account,
+                 "The nested values of \"%.100s\" were left out; a flattenSpec can "
+                 "pick from them.",
+                 input->name);
+    return arena_copy(&shaper->arena, &(RecordColumn){input->name, cells}, sizeof *input);
+}
+
+static Status fill_columns(Shaper *shaper, const int64_t *times, Batch *batch, Error *error) {
+    Roster *roster = &shaper->load->roster;
+    const DataSchema *schema = roster->schema;
+    const Records *records = shaper->sieve.records;
+    size_t *indexes = arena_zeroed(&shaper->arena, size_t, records->column_count);
+    for (size_t i = 0; schema->discovery && i < records->column_count; i++)
+        if (!g_str_has_prefix(records->columns[i].name, PICK_TIME_PREFIX))
+            TRY(roster_discover(roster, records->columns[i].name,
+                                (uint64_t[]){shaper->sieve.input, shaper->split_number, i}, &indexes[i],
+                                error));
+
+    batch->column_count = roster->count;
+    batch->columns = arena_array(&shaper->arena, Vector, batch->column_count);
+    const RecordColumn **inputs = arena_zeroed(&shaper->arena, const RecordColumn *, batch->column_count);
+    for (size_t i = 0; i < records->column_count; i++) {
+        const RecordColumn *input = g_hash_table_lookup(shaper->fields, records->columns[i].name);
+        if (indexes[i])
+            inputs[indexes[i]] =
+                schema->discovery == DISCOVER_STRINGS ? without_nested(shaper, input) : input;
+    }
+    for (size_t c = 1; c < batch->column_count; c++) {
+        if (c < schema->column_count && schema->columns[c].field)
+            inputs[c] = g_hash_table_lookup(shaper->fields, schema->columns[c].field);
+        TRY(fill_column(shaper, &roster->columns[c], inputs[c], times, &batch->columns[c], error));
+    }
+    return STATUS_OK;
+}
+
+static Status pass_on(Shaper *shaper, Batch batch, int64_t *chunks, Error *error) {
+    if (shaper->sieve.dropped_count) {
+        uint32_t *kept = arena_array(&shaper->arena, uint32_t, batch.row_count), count = 0;
+        for (uint32_t row = 0; row < batch.row_count; row++) {
+            kept[count] = row;
+            chunks[count] = chunks[row];
+            count += !shaper->sieve.dropped[row];
+        }
+        batch = batch_take(&batch, kept, count, &shaper->arena);
+    }
+    return batch.row_count ? shaper->rows.take(shaper->rows.context, &batch, chunks, error) : STATUS_OK;
+}
+
+static Status take_records(RecordSink *sink, const Records *input, Error *error) {
+    Shaper *shaper = (Shaper *)sink;
+    Load *load = shaper->load;
+    const DataSchema *schema = &load->spec->schema;
+    Arena *arena = &shaper->arena;
+    arena_reset(arena);
+    Records records = *input;
+    size_t count = records.row_count;
+    load->account.read += (int64_t)count;
+    if (shaper->flatten)
+        TRY(flatten_apply(shaper->flatten, &records, arena, error));
+    g_hash_table_remove_all(shaper->fields);
+    for (size_t i = 0; i < records.column_count; i++)
+        g_hash_table_insert(shaper->fields, (void *)records.columns[i].name, (void *)&records.columns[i]);
+    shaper->sieve.records = &records;
+    shaper->sieve.dropped = arena_zeroed(arena, uint8_t, count);
+    shaper->sieve.dropped_count = 0;
+
+    int64_t *times;
+    TRY(row_times_read(&schema->timestamp, g_hash_table_lookup(shaper->fields, schema->timestamp.column),
+                       &shaper->sieve, arena, &times, error));
+    int64_t *chunks = assign_chunks(shaper, times, count);
+    Batch batch = {count};
+    TRY(fill_columns(shaper, times, &batch, error));
+    batch.columns[0] = truncate_times(&schema->query_granularity, times, chunks, count, arena);
+    /* Only rejects of its own stop a thread, so that the earliest of all is still found. */
+    if (shaper->sieve.has_rejected)
+        TRY(account_check_rejects(&load->account, load->spec->tuning.max_rejected_rows, error));
+    return pass_on(shaper, batch, chunks, error);
+}
+
+static void reject_record(RecordSink *sink, int64_t line, const char *cause) {
+    Sieve *sieve = &((Shaper *)sink)->sieve;
+    sieve->account->read++;
+    sieve->has_rejected = true;
+    account_reject(sieve->account, (Reject){sieve->input, sieve->file, true, line, (char *)cause});
+}
+
+static void clear_shaper(void *context) {
+    Shaper *shaper = context;
+    g_hash_table_destroy(shaper->fields);
+    arena_clear(&shaper->arena);
+}
+
+RecordSink *shaper_new(Load *load, const char *file, const Flatten *flatten, size_t input_index,
+                       size_t split_number, RowSink rows, Arena *arena) {
+    Shaper *shaper = arena_new(arena, Shaper);
+    *shaper = (Shaper){.sink = {take_records, reject_record},
+                       .load = load,
+                       .flatten = flatten,
+                       .split_number = split_number,
+                       .rows = rows,
+                       .arena.budget = &load->budget,
+                       .fields = g_hash_table_new(g_str_hash, g_str_equal),
+                       .sieve = {&load->account, input_index, file}};
+    arena_defer(arena, clear_shaper, shaper);
+    return &shaper->sink;
+}

@@ -1,0 +1,39 @@
+/* henge-overlord: takes tasks, and runs each in a child process, which is this program too. */
+#include "common/base/file.h"
+#include "overlord/api/api.h"
+#include "overlord/tasks/worker.h"
+
+static Status check_ready(void *context, Error *error) {
+    const Overlord *overlord = context;
+    TRY(catalog_check(overlord->catalog, error));
+    bool default_for_null;
+    TRY(catalog_default_for_null(overlord->catalog, &default_for_null, error));
+    return node_check_null_mode(overlord->node, default_for_null, error);
+}
+
+static Status run(Node *node, Error *error) {
+    g_autofree char *lock_path = g_build_filename(node->settings.dir, "lock", NULL);
+    g_auto(Descriptor) lock = -1;
+    Status status = file_lock(lock_path, &lock, error);
+    if (status == STATUS_CONFLICT)
+        return error_hint(error, "Give each overlord a --dir of its own.");
+    TRY(status);
+    g_autofree char *scratch = scratch_root(&node->settings);
+    TRY(folder_remove(scratch, error));
+
+    g_autoptr(Catalog) catalog = NULL;
+    TRY(catalog_open(node->settings.redis, &catalog, error));
+    g_autoptr(Store) store = NULL;
+    TRY(store_open(node->settings.deep_storage, &store, error));
+    g_autoptr(Scheduler) scheduler = scheduler_start(node, catalog, store);
+    Overlord overlord = {node, catalog, store, scheduler};
+    task_routes_add(&overlord);
+    list_routes_add(&overlord);
+    return node_serve(node, &(NodeHooks){.context = &overlord, .ready = check_ready}, error);
+}
+
+int main(int argc, char **argv) {
+    if (argc == WORKER_ARGUMENT_COUNT && strcmp(argv[1], WORKER_COMMAND) == 0)
+        return worker_main(argv);
+    return node_main(ROLE_OVERLORD, argc, argv, run);
+}

@@ -1,0 +1,158 @@
+#include "overlord/segments/generate.h"
+
+#include "common/base/log.h"
+#include "common/exec/parallel.h"
+#include "overlord/segments/partition.h"
+#include "overlord/segments/rollup.h"
+#include "overlord/segments/table.h"
+
+typedef struct {
+    Load *load;
+    SegmentSink sink;
+    Arena *arena;
+    Shuffle *chunks, *rolled_up;
+    const ShuffleGroup *groups;
+    size_t group_count;
+    size_t chunks_at_once;
+    _Atomic uint32_t segment_count;
+} Generation;
+
+typedef struct {
+    Load *load;
+    Table *table;
+    SegmentWriter *writer;
+} Writing;
+
+static Status write_column(void *context, size_t position, size_t worker G_GNUC_UNUSED, Error *error) {
+    const Writing *writing = context;
+    Load *load = writing->load;
+    size_t index = load->roster.stored[position];
+    const ColumnSpec *spec = &load->roster.columns[index].spec;
+    const Vector *vector = &writing->table->vectors[index];
+    ColumnBuilder *builder = &writing->table->columns[index];
+    bool lists = vector->shape == SHAPE_LIST;
+    ColumnData column = {.name = spec->name,
+                         .type = vector->type,
+                         .options = index_spec_options(&load->spec->tuning.index, spec, vector->type),
+                         .longs = lists ? vector->elements->values : vector->values,
+                         .nulls = vector->nulls,
+                         .strings = string_set_texts(&builder->strings),
+                         .string_count = builder->strings.count,
+                         .offsets = lists ? vector->offsets : NULL,
+                         .order = writing->table->order};
+    TRY(segment_writer_add(writing->writer, position, &column, &load->budget, error));
+    column_builder_clear(builder);
+    return STATUS_OK;
+}
+
+static Status write_segment(Load *load, Pieces pieces, Arena *arena, BuiltSegment *segment, Error *error) {
+    g_auto(Table) table = {0};
+    TRY(table_load(load, pieces, &table, error));
+    g_autoptr(SegmentWriter) writer = NULL;
+    TRY(segment_writer_open(segment->path, table.row_count, table.column_count, &writer, error));
+    TRY(parallel_for(load->resources.thread_count, table.column_count, write_column,
+                     &(Writing){load, &table, writer}, error));
+    return segment_writer_finish(writer, arena, &segment->summary, error);
+}
+
+typedef struct {
+    Generation *generation;
+    Interval chunk;
+    SegmentPlan *plans;
+} ChunkWork;
+
+static Status make_segment(void *context, size_t partition, size_t worker G_GNUC_UNUSED, Error *error) {
+    const ChunkWork *work = context;
+    Generation *generation = work->generation;
+    Load *load = generation->load;
+    g_auto(Arena) arena = {.budget = &load->budget};
+    BuiltSegment segment = {work->chunk, partition, generation->segment_count++,
+                            .shard_spec = work->plans[partition].shard_spec};
+    segment.path = arena_printf(&arena, "%s/%u.segment", load->resources.scratch_folder, segment.number);
+    TRY(write_segment(load, work->plans[partition].pieces, &arena, &segment, error));
+    load->account.stored += (int64_t)segment.summary.row_count;
+    return generation->sink.take(generation->sink.context, &segment, error);
+}
+
+static Interval chunk_at(const Load *load, int64_t start) {
+    return granularity_bucket(&load->spec->schema.segment_granularity, start);
+}
+
+static Status make_chunk(void *context, size_t index, size_t worker G_GNUC_UNUSED, Error *error) {
+    Generation *generation = context;
+    Load *load = generation->load;
+    const ShuffleGroup *group = &generation->groups[index];
+    g_auto(Arena) arena = {.budget = &load->budget};
+    Pieces pieces;
+    TRY(shuffle_pieces(generation->chunks, group->key, &arena, &pieces, error));
+    ChunkWork work = {generation, chunk_at(load, group->key)};
+    size_t plan_count;
+    TRY(partition_chunk(load, pieces, group->row_count, &arena, &work.plans, &plan_count, error));
+    uint64_t largest_bytes = 0;
+    for (size_t i = 0; i < plan_count; i++)
+        largest_bytes = MAX(largest_bytes, pieces_cost(work.plans[i].pieces));
+    size_t at_once = threads_that_fit(load->resources.thread_count,
+                                      load->work_bytes / generation->chunks_at_once, largest_bytes);
+    return parallel_for(at_once, plan_count, make_segment, &work, error);
+}
+
+static Status roll_up_chunk(void *context, size_t index, size_t worker G_GNUC_UNUSED, Error *error) {
+    const Generation *generation = context;
+    int64_t chunk = generation->groups[index].key;
+    g_auto(Arena) arena = {.budget = &generation->load->budget};
+    Pieces pieces;
+    TRY(shuffle_pieces(generation->chunks, chunk, &arena, &pieces, error));
+    return roll_up(generation->load, chunk, pieces, generation->rolled_up, error);
+}
+
+static void list_chunks(Generation *generation) {
+    const Load *load = generation->load;
+    generation->group_count = shuffle_groups(generation->chunks, generation->arena, &generation->groups);
+    uint64_t largest_bytes = 0;
+    for (size_t i = 0; i < generation->group_count; i++)
+        largest_bytes = MAX(largest_bytes, generation->groups[i].cost_bytes);
+    generation->chunks_at_once = threads_that_fit(
+        MIN(load->resources.thread_count, MAX(generation->group_count, 1)), load->work_bytes, largest_bytes);
+}
+
+static Status determine_partitions(Generation *generation, Error *error) {
+    Load *load = generation->load;
+    load->account.phase = PHASE_DETERMINE_PARTITIONS;
+    log_info("phase: determine partitions");
+    list_chunks(generation);
+    if (load->spec->schema.rollup) {
+        g_autoptr(Shuffle) other = generation->rolled_up = shuffle_new(&load->space);
+        TRY(parallel_for(generation->chunks_at_once, generation->group_count, roll_up_chunk, generation,
+                         error));
+        other = generation->chunks;
+        generation->chunks = generation->rolled_up;
+        list_chunks(generation);
+    }
+    size_t total = 0;
+    for (size_t i = 0; i < generation->group_count; i++) {
+        const ShuffleGroup *group = &generation->groups[i];
+        size_t count = partition_count(&load->spec->tuning.partitioning, group->row_count);
+        total += MIN(count, group->row_count);
+        log_info("found rows in a chunk", log_text("chunk", interval_format(chunk_at(load, group->key)).text),
+                 log_number("rows", (int64_t)group->row_count), log_number("shards", (int64_t)count));
+    }
+    if (total <= TASK_MAX_SEGMENTS)
+        return STATUS_OK;
+    error_format(error, STATUS_LIMIT, "the load would make %zu segments, and the limit is %d", total,
+                 TASK_MAX_SEGMENTS);
+    return error_hint(error, "Use a coarser segmentGranularity, or larger partitions.");
+}
+
+Status generate_segments(Load *load, Shuffle *chunks, SegmentSink sink, Error *error) {
+    g_auto(Arena) arena = {.budget = &load->budget};
+    Generation generation = {load, sink, &arena, chunks};
+    Status status = determine_partitions(&generation, error);
+    if (status == STATUS_OK) {
+        load->account.phase = PHASE_BUILD_SEGMENTS;
+        log_info("phase: index generation");
+        status =
+            parallel_for(generation.chunks_at_once, generation.group_count, make_chunk, &generation, error);
+    }
+    shuffle_destroy(generation.chunks);
+    return status;
+}

@@ -1,0 +1,233 @@
+#include "overlord/tasks/scheduler.h"
+
+#include "common/base/log.h"
+#include "common/catalog/member.h"
+#include "common/node/metrics.h"
+#include "overlord/tasks/child.h"
+#include "overlord/tasks/task_log.h"
+
+/* A task that keeps crashing its worker, or its whole overlord, must not do so for ever. */
+enum { MOST_CRASHES = 3, MOST_ATTEMPTS = 20, RETRY_MS = 200, IDLE_MS = 10000 };
+
+static Metric leading = {"henge_overlord_leader", METRIC_GAUGE, "1 if this overlord leads."};
+static Metric slots = {"henge_task_slots", METRIC_GAUGE, "Tasks that this overlord can run at once."};
+static Metric running = {"henge_tasks_running", METRIC_GAUGE, "Tasks that run on this overlord."};
+static Metric waiting = {"henge_tasks_waiting", METRIC_GAUGE, "Tasks that the leader has yet to start."};
+static Metric attempts = {"henge_task_attempts_total", METRIC_COUNTER,
+                          "Attempts that this overlord started."};
+static Metric crashes = {"henge_task_crashes_total", METRIC_COUNTER, "Worker processes that crashed."};
+static Metric outcomes[] = {
+    {"henge_tasks_ended_total", METRIC_COUNTER, "Tasks that this overlord ran.", "outcome=\"success\""},
+    {"henge_tasks_ended_total", METRIC_COUNTER, "Tasks that this overlord ran.", "outcome=\"failed\""},
+};
+static Metric durations = {"henge_task_duration_seconds", METRIC_DURATIONS,
+                           "From a task's submission to its end."};
+
+/* A task that this overlord has started, from then until it ends. */
+typedef struct {
+    uint64_t ticket;
+    char *id;
+    Child *child; /* of the latest attempt here; NULL once that has exited */
+    int crash_count;
+    char *crash;
+    bool listed; /* among the open tasks, in this round */
+} Run;
+
+struct Scheduler {
+    Node *node;
+    Catalog *catalog;
+    Member *member;
+    ChildHome home;
+    GThread *thread;
+    GHashTable *runs;    /* by ticket; the thread's own, like `children` */
+    GPtrArray *children; /* also those that are still clearing up */
+    GMutex lock;         /* guards the rest */
+    GCond woken;
+    bool due, stopping;
+};
+
+void scheduler_wake(Scheduler *scheduler) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);
+    scheduler->due = true;
+    g_cond_signal(&scheduler->woken);
+}
+
+static void on_child(void *scheduler) { scheduler_wake(scheduler); }
+
+static void on_event(void *scheduler, const Event *event) {
+    if (event->kind == EVENT_FATAL)
+        node_stop(event->failure);
+    else if (event->kind == EVENT_TASK || event->kind == EVENT_MISSED || event->kind == EVENT_LEASE)
+        scheduler_wake(scheduler);
+}
+
+static void free_run(void *context) {
+    Run *run = context;
+    g_free(run->id);
+    g_free(run->crash);
+    g_free(run);
+}
+
+/* Returns how many still run. Whatever the others told the catalog is in any list that is read after this. */
+static int64_t collect_children(Scheduler *scheduler) {
+    int64_t running_count = 0;
+    for (guint i = scheduler->children->len; i-- > 0;) {
+        Child *child = scheduler->children->pdata[i];
+        ChildState state = child->state;
+        Run *run = g_hash_table_lookup(scheduler->runs, &child->attempt.ticket);
+        running_count += state == CHILD_RUNNING;
+        if (state != CHILD_RUNNING && run && run->child == child) {
+            run->child = NULL;
+            run->crash_count += child->crash != NULL;
+            metric_add(&crashes, child->crash != NULL);
+            g_free(run->crash);
+            run->crash = g_strdup(child->crash);
+        }
+        if (state == CHILD_CLEARED)
+            g_ptr_array_remove_index_fast(scheduler->children, i);
+    }
+    return running_count;
+}
+
+/* For a task that is no longer open. */
+static Status finish_run(Scheduler *scheduler, Run *run, Arena *arena, Error *error) {
+    TaskRecord task = {.state = TASK_FAILED};
+    Status status = task_get(scheduler->catalog, run->id, arena, &task, error);
+    if (status != STATUS_NOT_FOUND)
+        TRY(status);
+    bool succeeded = task.state == TASK_SUCCESS;
+    if (run->child && !succeeded)
+        child_kill(run->child);
+    metric_add(&outcomes[!succeeded], 1);
+    metric_observe(&durations, (task.ended_ms - task.created_ms) * 1000);
+    log_info(succeeded ? "a task succeeded" : "a task failed", log_text("task", run->id),
+             log_number("ms", task.ended_ms - task.created_ms),
+             succeeded ? (LogField){0} : log_text("cause", task.failure));
+    g_hash_table_remove(scheduler->runs, &run->ticket);
+    return STATUS_OK;
+}
+
+static Status follow_runs(Scheduler *scheduler, TaskRecords open, Arena *arena, Error *error) {
+    for (size_t i = 0; i < open.count; i++) {
+        Run *run = g_hash_table_lookup(scheduler->runs, &open.items[i].ticket);
+        if (!run)
+            continue;
+        run->listed = true;
+        if (run->child && run->child->attempt.number != open.items[i].attempt)
+            child_kill(run->child);
+    }
+    g_autoptr(GList) runs = g_hash_table_get_values(scheduler->runs);
+    for (GList *item = runs; item; item = item->next) {
+        Run *run = item->data;
+        bool listed = run->listed;
+        run->listed = false;
+        if (!listed)
+            TRY(finish_run(scheduler, run, arena, error));
+    }
+    return STATUS_OK;
+}
+
+static Status start_attempt(Scheduler *scheduler, Lease lease, const TaskRecord *task, Run *run,
+                            Error *error) {
+    Attempt attempt = {task->id, task->ticket, task->attempt};
+    bool crashes_always = run && run->crash && run->crash_count >= MOST_CRASHES;
+    if (crashes_always || task->attempt >= MOST_ATTEMPTS) {
+        g_autofree char *failure =
+            g_strdup_printf("gave up after %u attempts: %s", task->attempt,
+                            crashes_always ? run->crash : "each lost the overlord that ran it");
+        return task_fail(scheduler->catalog, attempt, failure, (Bytes){0}, error);
+    }
+    attempt.number++;
+    TRY(task_start_attempt(scheduler->catalog, lease, attempt, scheduler->node->url, error));
+    if (!run) {
+        run = g_memdup2(&(Run){task->ticket, g_strdup(task->id)}, sizeof *run);
+        g_hash_table_add(scheduler->runs, run);
+    }
+    run->child = child_start(&scheduler->home, attempt);
+    g_ptr_array_add(scheduler->children, run->child);
+    metric_add(&attempts, 1);
+    metric_add(&running, 1);
+    log_info("started a task", log_text("task", task->id), log_number("attempt", attempt.number));
+    return STATUS_OK;
+}
+
+static Status schedule(Scheduler *scheduler, Error *error) {
+    metric_set(&running, collect_children(scheduler));
+    Lease lease = member_lease(scheduler->member);
+    metric_set(&leading, lease.token != 0);
+    g_auto(Arena) arena = {0};
+    TaskRecords open = {0};
+    if (lease.token || g_hash_table_size(scheduler->runs))
+        TRY(task_list_open(scheduler->catalog, 0, &arena, &open, error));
+    TRY(follow_runs(scheduler, open, &arena, error));
+    int64_t waiting_count = 0;
+    for (size_t i = 0; lease.token && i < open.count; i++) {
+        const TaskRecord *task = &open.items[i];
+        Run *run = g_hash_table_lookup(scheduler->runs, &task->ticket);
+        if (task->state == TASK_PUBLISHED || (run && run->child))
+            continue;
+        if (running.value >= scheduler->node->settings.task_slots)
+            waiting_count++;
+        else
+            TRY(start_attempt(scheduler, lease, task, run, error));
+    }
+    metric_set(&waiting, waiting_count);
+    return STATUS_OK;
+}
+
+static bool await_turn(Scheduler *scheduler, int64_t longest_ms) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);
+    if (!scheduler->due)
+        g_cond_wait_until(&scheduler->woken, &scheduler->lock, (monotonic_ms() + longest_ms) * 1000);
+    scheduler->due = false;
+    return !scheduler->stopping;
+}
+
+static void *run_scheduler(void *context) {
+    Scheduler *scheduler = context;
+    Error error;
+    if (task_log_store_all(scheduler->home.settings, scheduler->home.store, &error) != STATUS_OK)
+        log_warning("cannot store the logs of earlier tasks", log_cause(&error));
+    for (Status status = STATUS_OK; await_turn(scheduler, status == STATUS_OK ? IDLE_MS : RETRY_MS);) {
+        status = schedule(scheduler, &error);
+        if (status != STATUS_OK && status != STATUS_CONFLICT)
+            log_warning("cannot schedule tasks", log_cause(&error));
+    }
+    return NULL;
+}
+
+Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {
+    Metric *metrics[] = {&leading, &slots,       &running,     &waiting,  &attempts,
+                         &crashes, &outcomes[0], &outcomes[1], &durations};
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        metrics_register(metrics[i]);
+    metric_set(&slots, node->settings.task_slots);
+    Scheduler *scheduler = g_new(Scheduler, 1);
+    *scheduler = (Scheduler){node, catalog, .home = {&node->settings, store, on_child, scheduler},
+                             .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run, NULL),
+                             .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_destroy)};
+    g_mutex_init(&scheduler->lock);
+    g_cond_init(&scheduler->woken);
+    scheduler->member =
+        member_start(catalog, &(MemberOptions){.presence = {.role = OVERLORD, .url = node->url},
+                                               .contends = true,
+                                               .context = scheduler,
+                                               .on_event = on_event});
+    scheduler->thread = g_thread_new("scheduler", run_scheduler, scheduler);
+    return scheduler;
+}
+
+void scheduler_destroy(Scheduler *scheduler) {
+    g_mutex_lock(&scheduler->lock);
+    scheduler->stopping = true;
+    g_mutex_unlock(&scheduler->lock);
+    scheduler_wake(scheduler);
+    store_cancel(scheduler->home.store);
+    g_thread_join(scheduler->thread);
+    member_destroy(scheduler->member);
+    g_ptr_array_unref(scheduler->children);
+    g_hash_table_destroy(scheduler->runs);
+    g_cond_clear(&scheduler->woken);
+    g_mutex_clear(&scheduler->lock);
+    g_free(scheduler);
+}

@@ -1,0 +1,150 @@
+#include "overlord/tasks/upload.h"
+
+#include <unistd.h>
+
+#include "common/base/log.h"
+
+/* An upload mostly waits, for a disk's sync or for the network. */
+enum { THREAD_COUNT = 4, WAITING_AT_MOST = 16 };
+
+typedef struct {
+    Shard shard;
+    size_t partition;
+    const char *path;
+} Upload;
+
+struct Uploader {
+    Store *store;
+    Attempt attempt;
+    GThreadPool *pool;
+    GMutex lock; /* guards the rest */
+    GCond progressed;
+    Arena arena;
+    Schema schema; /* of the latest shard, which the next nearly always shares */
+    size_t waiting_count;
+    GPtrArray *uploaded;
+    size_t taken_count;
+    Error failure;
+};
+
+static Status check(const Uploader *uploader, Error *error) {
+    if (uploader->failure.status != STATUS_OK)
+        *error = uploader->failure;
+    return uploader->failure.status;
+}
+
+static void upload_file(void *item, void *context) {
+    Upload *upload = item;
+    Uploader *uploader = context;
+    const Shard *shard = &upload->shard;
+    Error error;
+    g_mutex_lock(&uploader->lock);
+    Status status = check(uploader, &error);
+    g_mutex_unlock(&uploader->lock);
+    if (status == STATUS_OK)
+        status = store_put_file(uploader->store, shard_path(shard->key).text, upload->path, &error);
+    unlink(upload->path);
+    if (status == STATUS_OK)
+        log_info("stored a segment", log_text("chunk", interval_format(shard->chunk).text),
+                 log_number("rows", (int64_t)shard->row_count),
+                 log_number("bytes", (int64_t)shard->size_bytes));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uploader->lock);
+    if (status == STATUS_OK)
+        g_ptr_array_add(uploader->uploaded, upload);
+    else if (uploader->failure.status == STATUS_OK)
+        uploader->failure = error;
+    uploader->waiting_count--;
+    g_cond_broadcast(&uploader->progressed);
+}
+
+Uploader *uploader_new(Store *store, Attempt attempt) {
+    Uploader *uploader = g_new(Uploader, 1);
+    *uploader =
+        (Uploader){store, attempt, g_thread_pool_new(upload_file, uploader, THREAD_COUNT, false, NULL),
+                   .uploaded = g_ptr_array_new()};
+    g_mutex_init(&uploader->lock);
+    g_cond_init(&uploader->progressed);
+    return uploader;
+}
+
+void uploader_destroy(Uploader *uploader) {
+    g_thread_pool_free(uploader->pool, true, true);
+    g_ptr_array_unref(uploader->uploaded);
+    arena_clear(&uploader->arena);
+    g_cond_clear(&uploader->progressed);
+    g_mutex_clear(&uploader->lock);
+    g_free(uploader);
+}
+
+/* A load's segments have the same columns, but a column's type may differ between them. */
+static Schema keep_schema(Uploader *uploader, Schema schema) {
+    bool same = schema.count == uploader->schema.count;
+    for (size_t c = 0; same && c < schema.count; c++)
+        same = schema.columns[c].type == uploader->schema.columns[c].type &&
+               schema.columns[c].multi_value == uploader->schema.columns[c].multi_value;
+    if (same)
+        return uploader->schema;
+    Arena *arena = &uploader->arena;
+    schema.columns = arena_copy(arena, schema.columns, schema.count * sizeof *schema.columns);
+    for (size_t c = 0; c < schema.count; c++)
+        schema.columns[c].name = arena_string(arena, text_of(schema.columns[c].name));
+    return uploader->schema = schema;
+}
+
+static Status take_segment(void *context, const BuiltSegment *segment, Error *error) {
+    Uploader *uploader = context;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uploader->lock);
+    while (uploader->waiting_count == WAITING_AT_MOST)
+        g_cond_wait(&uploader->progressed, &uploader->lock);
+    TRY(check(uploader, error));
+    Arena *arena = &uploader->arena;
+    Upload *upload = arena_new(arena, Upload);
+    *upload =
+        (Upload){{.key = attempt_shard_key(uploader->attempt, segment->number),
+                  .chunk = segment->chunk,
+                  .data = segment->summary.data_interval,
+                  .row_count = segment->summary.row_count,
+                  .size_bytes = segment->summary.size_bytes,
+                  .schema = keep_schema(uploader, segment->summary.schema),
+                  .spec = segment->shard_spec ? arena_string(arena, text_of(segment->shard_spec)) : NULL},
+                 segment->partition,
+                 arena_string(arena, text_of(segment->path))};
+    uploader->waiting_count++;
+    g_thread_pool_push(uploader->pool, upload, NULL);
+    return STATUS_OK;
+}
+
+SegmentSink uploader_sink(Uploader *uploader) { return (SegmentSink){take_segment, uploader}; }
+
+static Shard *copy_shards(const GPtrArray *uploads, size_t start, Arena *arena) {
+    Shard *shards = arena_array(arena, Shard, uploads->len - start);
+    for (size_t i = start; i < uploads->len; i++)
+        shards[i - start] = ((const Upload *)uploads->pdata[i])->shard;
+    return shards;
+}
+
+size_t uploader_take_news(Uploader *uploader, Arena *arena, const Shard **out) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uploader->lock);
+    size_t start = uploader->taken_count;
+    *out = copy_shards(uploader->uploaded, start, arena);
+    uploader->taken_count = uploader->uploaded->len;
+    return uploader->taken_count - start;
+}
+
+static int by_place(const void *a, const void *b) {
+    const Upload *first = *(Upload *const *)a, *second = *(Upload *const *)b;
+    if (first->shard.chunk.start != second->shard.chunk.start)
+        return first->shard.chunk.start < second->shard.chunk.start ? -1 : 1;
+    return (first->partition > second->partition) - (first->partition < second->partition);
+}
+
+Status uploader_finish(Uploader *uploader, const Shard **shards, size_t *count, Error *error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uploader->lock);
+    while (uploader->waiting_count)
+        g_cond_wait(&uploader->progressed, &uploader->lock);
+    TRY(check(uploader, error));
+    g_ptr_array_sort(uploader->uploaded, by_place);
+    *shards = copy_shards(uploader->uploaded, 0, &uploader->arena);
+    *count = uploader->taken_count = uploader->uploaded->len;
+    return STATUS_OK;
+}

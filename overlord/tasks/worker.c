@@ -1,0 +1,187 @@
+#include "overlord/tasks/worker.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/log.h"
+#include "common/node/node.h"
+#include "overlord/ingest/ingest.h"
+#include "overlord/tasks/report.h"
+#include "overlord/tasks/upload.h"
+
+enum { ANNOUNCE_PERIOD_MS = 100, REPORT_PERIOD_MS = 1000 };
+
+char *scratch_root(const Settings *settings) { return g_build_filename(settings->dir, "scratch", NULL); }
+
+char *scratch_folder(const Settings *settings, Attempt attempt) {
+    g_autofree char *root = scratch_root(settings);
+    return g_strdup_printf("%s/%" PRIu64 "-%" PRIu32, root, attempt.ticket, attempt.number);
+}
+
+Access access_of_settings(const Settings *settings) {
+    return (Access){.folders = settings->allow_local, .deep_storage = settings->deep_storage};
+}
+
+LoadResources resources_of_settings(const Settings *settings, const char *scratch) {
+    /* The rest is for the program itself, and for freed blocks that are kept for reuse. */
+    size_t memory_bytes = (size_t)(settings->memory_bytes / settings->task_slots) / 8 * 7;
+    return (LoadResources){scratch, MAX(memory_bytes, 4 << 20), (size_t)settings->threads};
+}
+
+typedef struct {
+    const Node *node;
+    const Settings *settings;
+    Attempt attempt;
+    Catalog *catalog;
+    Store *store;
+    Arena *arena;
+    Load *load; /* NULL until the spec is read */
+    Uploader *uploader;
+
+    GMutex lock;
+    GCond stopped;
+    bool stopping;
+} Worker;
+
+/* Tells the cluster how far the load is, and ends the process if another attempt has taken over. */
+static void *tell_progress(void *context) {
+    Worker *worker = context;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    for (int64_t reported_ms = monotonic_ms();;) {
+        if (!worker->stopping)
+            g_cond_wait_until(&worker->stopped, &worker->lock, (monotonic_ms() + ANNOUNCE_PERIOD_MS) * 1000);
+        if (worker->stopping)
+            return NULL;
+        g_auto(Arena) arena = {0};
+        const Shard *shards;
+        size_t count = uploader_take_news(worker->uploader, &arena, &shards);
+        Error error;
+        Status status =
+            count ? task_announce(worker->catalog, worker->attempt, shards, count, &error) : STATUS_OK;
+        if (status == STATUS_OK && monotonic_ms() - reported_ms >= REPORT_PERIOD_MS) {
+            g_autofree char *report = report_write(worker->load, NULL, 0);
+            status =
+                task_save_report(worker->catalog, worker->attempt, bytes_of_text(text_of(report)), &error);
+            reported_ms = monotonic_ms();
+        }
+        if (status == STATUS_CONFLICT) {
+            log_warning("stopped, because the task has moved on", log_cause(&error));
+            _exit(0);
+        }
+    }
+}
+
+static Status make_shards(Worker *worker, Publication *publication, Error *error) {
+    const TaskSpec *spec = worker->load->spec;
+    Listing listing = {worker->arena, access_of_settings(worker->settings)};
+    TRY(spec->source.type->list(spec->source.options, &listing, error));
+    TRY(ingest(worker->load, &listing, uploader_sink(worker->uploader), error));
+    return uploader_finish(worker->uploader, &publication->shards, &publication->shard_count, error);
+}
+
+/* Work that is done is worth waiting for Redis, however long that takes. */
+static bool should_repeat(Status status, const Error *error) {
+    if (status == STATUS_UNAVAILABLE)
+        log_warning("waiting for the catalog", log_cause(error));
+    return status == STATUS_UNAVAILABLE;
+}
+
+static Status load_and_publish(Worker *worker, Error *error) {
+    const TaskSpec *spec = worker->load->spec;
+    Publication publication = {.replaces = !spec->appends,
+                               .replaced = spec->drops_existing ? spec->schema.intervals : (Intervals){0}};
+    GThread *teller = g_thread_new("progress", tell_progress, worker);
+    Status status = make_shards(worker, &publication, error);
+    g_mutex_lock(&worker->lock);
+    worker->stopping = true;
+    g_cond_signal(&worker->stopped);
+    g_mutex_unlock(&worker->lock);
+    g_thread_join(teller);
+    TRY(status);
+
+    g_autofree char *report = report_write(worker->load, publication.shards, publication.shard_count);
+    publication.report = bytes_of_text(text_of(report));
+    log_info("publishing", log_number("segments", (int64_t)publication.shard_count),
+             log_number("rows", worker->load->account.stored),
+             log_number("rolled_up", worker->load->account.rolled_up));
+    do
+        status = task_publish(worker->catalog, worker->attempt, &publication, error);
+    while (should_repeat(status, error));
+    return status;
+}
+
+static Status run_attempt(Worker *worker, Error *error) {
+    Arena *arena = worker->arena;
+    Bytes text;
+    Status status;
+    do
+        status = task_read(worker->catalog, worker->attempt.task_id, DOCUMENT_SPEC, arena, &text, error);
+    while (should_repeat(status, error));
+    TRY(status);
+    json_t *document;
+    TRY(document_parse(text, "task spec", &document, error));
+    arena_defer(arena, (GDestroyNotify)json_delete, document);
+    TaskSpec *spec = arena_new(arena, TaskSpec);
+    TRY(spec_parse(document, access_of_settings(worker->settings), arena, spec, error));
+    for (size_t i = 0; i < spec->ignored.count; i++)
+        log_info("a key of the spec has no effect", log_text("key", spec->ignored.items[i]));
+
+    char *scratch = scratch_folder(worker->settings, worker->attempt);
+    arena_defer(arena, g_free, scratch);
+    if (g_mkdir_with_parents(scratch, 0700) != 0)
+        return error_errno(error, "cannot create %s", scratch);
+    TRY(store_open(worker->settings->deep_storage, &worker->store, error));
+    arena_defer(arena, (GDestroyNotify)store_destroy, worker->store);
+    LoadResources resources = resources_of_settings(worker->settings, scratch);
+    do
+        status = catalog_default_for_null(worker->catalog, &resources.default_for_null, error);
+    while (should_repeat(status, error));
+    TRY(status);
+    TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
+    memory_keep_at_most(resources.memory_bytes / 16);
+    worker->load = load_new(spec, resources);
+    arena_defer(arena, (GDestroyNotify)load_destroy, worker->load);
+    g_autoptr(Uploader) uploader = worker->uploader = uploader_new(worker->store, worker->attempt);
+    return load_and_publish(worker, error);
+}
+
+static Status record_failure(const Worker *worker, Error *error) {
+    g_autofree char *failure = error_describe(error);
+    g_autofree char *report = worker->load ? report_write(worker->load, NULL, 0) : g_strdup("");
+    Status status;
+    do
+        status = task_fail(worker->catalog, worker->attempt, failure, bytes_of_text(text_of(report)), error);
+    while (should_repeat(status, error));
+    return status == STATUS_CONFLICT ? STATUS_OK : status;
+}
+
+static Status run_worker(char **argv, Error *error) {
+    /* The signal comes when the thread that started this process ends, and that thread waits for it. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != g_ascii_strtoll(argv[2], NULL, 10))
+        return error_set(error, STATUS_CANCELLED, "the overlord that started this task is gone");
+    g_auto(Node) node = {0};
+    TRY(node_init(ROLE_OVERLORD, 1, argv, &node, error));
+    log_configure("task", MIN(LEVEL_INFO, (LogLevel)node.settings.log_level));
+    g_autoptr(Catalog) catalog = NULL;
+    TRY(catalog_open(node.settings.redis, &catalog, error));
+    g_auto(Arena) arena = {0};
+    Attempt attempt = {argv[5], g_ascii_strtoull(argv[3], NULL, 10),
+                       (uint32_t)g_ascii_strtoull(argv[4], NULL, 10)};
+    Worker worker = {&node, &node.settings, attempt, catalog, .arena = &arena};
+    g_mutex_init(&worker.lock);
+    g_cond_init(&worker.stopped);
+    log_info("started", log_text("task", attempt.task_id), log_number("attempt", attempt.number));
+    return run_attempt(&worker, error) == STATUS_OK ? STATUS_OK : record_failure(&worker, error);
+}
+
+int worker_main(char **argv) {
+    signal(SIGPIPE, SIG_IGN);
+    Error error;
+    if (run_worker(argv, &error) == STATUS_OK)
+        return 0;
+    log_error("cannot run the task", log_cause(&error));
+    return 1;
+}
