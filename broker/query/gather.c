@@ -8,6 +8,7 @@
 typedef struct {
     Operator base;
     View *view;
+    Arena *arena;     /* the tree's */
     Scatter *scatter; /* NULL after the last frame */
     Bytes unread;     /* of the latest frame */
     Unpacker unpacker;
@@ -30,7 +31,7 @@ static Status gather_open(Operator *self, Error *error) {
 }
 
 static void keep_profile(Gather *gather, Record *message) {
-    Arena *home = &gather->base.workers[0].home;
+    Arena *home = gather->arena;
     const char *node = arena_string(home, record_text(message));
     Record profile = record_array(message);
     size_t step_count = gather->base.plan->inputs[0]->depth;
@@ -65,6 +66,7 @@ static Operator *gather_new(void *view, Arena *arena, const Plan *plan, Executio
     static const OperatorKind kind = {.open = gather_open, .next = gather_next};
     Gather *gather = operator_new(arena, sizeof *gather, &kind, plan, execution);
     gather->view = view;
+    gather->arena = arena;
     arena_defer(arena, gather_clear, gather);
     return &gather->base;
 }

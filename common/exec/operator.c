@@ -94,10 +94,18 @@ static Status run_worker(void *context, size_t worker, Error *error) {
     return status;
 }
 
+static void release_tree(Operator *self) {
+    clear_workers(self);
+    for (size_t i = 0; i < self->input_count; i++)
+        release_tree(self->inputs[i]);
+}
+
 Status operator_drain(Operator *self, Consumer consumer, Error *error) {
     TRY(operator_open(self, error));
     parallel_set_priority(self->execution->priority);
-    return parallel_run(self->worker_count, run_worker, &(Drain){self, consumer}, error);
+    TRY(parallel_run(self->worker_count, run_worker, &(Drain){self, consumer}, error));
+    release_tree(self);
+    return STATUS_OK;
 }
 
 Counters operator_counters(const Operator *self) {

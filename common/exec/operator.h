@@ -38,7 +38,7 @@ typedef struct {
 
 /* What one worker has of one operator. */
 typedef struct {
-    _Alignas(64) Arena home; /* lasts as long as the tree */
+    _Alignas(64) Arena home; /* lasts until the operator has been drained */
     Arena scratch;           /* reset before each batch */
     void *state;
     Counters counters;
@@ -75,7 +75,8 @@ typedef struct {
     void *context;
 } Consumer;
 
-/* Opens the operator and hands all its batches to `consumer`, on as many threads as it allows. */
+/* Opens the operator and hands all its batches to `consumer`, on as many threads as it allows.
+ * Then the operators let go of their workers' memory, their dictionaries with it. */
 MUST_USE Status operator_drain(Operator *self, Consumer consumer, Error *error);
 
 /* For the kinds of operators: a zeroed struct of `size_bytes` with the Operator at its start filled in. */

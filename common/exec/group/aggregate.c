@@ -14,7 +14,7 @@ typedef struct {
     GroupStore **stores; /* of the workers that got rows */
     size_t store_count;
     bool partitioned;
-    atomic_size_t next_partition;
+    atomic_size_t next_partition, sent_partition_count;
 } Aggregation;
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     GroupStore *store;
     CodedGroups *coded;
     size_t sent_count; /* of the groups in the store's table, which holds the results in the end */
+    bool has_partition;
 } Grouper;
 
 static Grouper *grouper_of(Aggregation *aggregation, size_t worker) {
@@ -83,7 +84,11 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
 
 static Status end_rows(void *context, size_t worker, Error *error) {
     Grouper *grouper = ((Aggregation *)context)->base.workers[worker].state;
-    return grouper ? coded_groups_flush(grouper->coded, error) : STATUS_OK;
+    if (grouper) {
+        TRY(coded_groups_flush(grouper->coded, error));
+        coded_groups_clear(grouper->coded);
+    }
+    return STATUS_OK;
 }
 
 static Status take_seeds(void *context, size_t worker, const Batch *batch, Error *error) {
@@ -184,11 +189,17 @@ static Status aggregation_next(Operator *self, size_t worker, Batch *out, Error 
     Grouper *grouper = grouper_of(aggregation, worker);
     GroupTable *table = &grouper->store->table;
     while (grouper->sent_count == table->count) {
-        size_t partition = aggregation->partitioned ? aggregation->next_partition++ : PARTITION_COUNT;
-        if (partition >= PARTITION_COUNT)
-            return STATUS_OK;
         group_table_reset(table);
         grouper->sent_count = 0;
+        if (grouper->has_partition && ++aggregation->sent_partition_count == PARTITION_COUNT)
+            for (size_t i = 0; i < aggregation->store_count; i++)
+                group_store_drop_partitions(aggregation->stores[i]);
+        size_t partition = aggregation->partitioned ? aggregation->next_partition++ : PARTITION_COUNT;
+        grouper->has_partition = partition < PARTITION_COUNT;
+        if (!grouper->has_partition) {
+            group_table_clear(table);
+            return STATUS_OK;
+        }
         for (size_t i = 0; i < aggregation->store_count; i++)
             TRY(group_store_merge_partition(aggregation->stores[i], partition, table, arena, error));
     }

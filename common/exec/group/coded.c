@@ -40,8 +40,8 @@ struct CodedGroups {
     const Layout *code_only;
 };
 
-static void coded_clear(void *resource) {
-    CodedGroups *coded = resource;
+void coded_groups_clear(CodedGroups *coded) {
+    coded->mode = MODE_UNSET;
     group_table_clear(&coded->table);
     buffer_clear(&coded->slots);
     arena_clear(&coded->plan);
@@ -60,7 +60,7 @@ CodedGroups *coded_groups_new(Arena *home, GroupStore *store) {
         .plan.budget = home->budget,
         .scratch.budget = home->budget,
         .code_only = layout_new(home, &(ValueType){TYPE_LONG}, 1, by_value->calls, by_value->call_count)};
-    arena_defer(home, coded_clear, coded);
+    arena_defer(home, (GDestroyNotify)coded_groups_clear, coded);
     return coded;
 }
 

@@ -21,3 +21,6 @@ MUST_USE Status coded_groups_settle(CodedGroups *coded, Error *error);
 
 /* Hands everything to the store. */
 MUST_USE Status coded_groups_flush(CodedGroups *coded, Error *error);
+
+/* Lets go of its memory, after a flush. */
+void coded_groups_clear(CodedGroups *coded);

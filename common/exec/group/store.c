@@ -20,9 +20,13 @@ typedef struct Partition {
     size_t spilled_count;
 } Partition;
 
-static void store_clear(void *resource) {
-    GroupStore *store = resource;
+static void group_store_clear(GroupStore *store) {
     group_table_clear(&store->table);
+    group_store_drop_partitions(store);
+}
+
+void group_store_drop_partitions(GroupStore *store) {
+    store->partitions = NULL;
     arena_clear(&store->chunks);
     arena_clear(&store->extents);
     spill_file_clear(&store->spill);
@@ -32,7 +36,7 @@ GroupStore *group_store_new(Arena *home, const Layout *layout, Execution *execut
     GroupStore *store = arena_new(home, GroupStore);
     *store = (GroupStore){execution, group_table_new(layout, home->budget), .chunks.budget = home->budget,
                           .extents.budget = home->budget, .spill.spill_area = execution->spill_area};
-    arena_defer(home, store_clear, store);
+    arena_defer(home, (GDestroyNotify)group_store_clear, store);
     return store;
 }
 

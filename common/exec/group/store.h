@@ -34,3 +34,6 @@ MUST_USE Status group_store_partition(GroupStore *store, Error *error);
 /* Merges one partition of the store into `table`. Any thread may, but only one for each partition. */
 MUST_USE Status group_store_merge_partition(const GroupStore *store, size_t partition, GroupTable *table,
                                             Arena *scratch, Error *error);
+
+/* Once all are merged and their groups sent on. */
+void group_store_drop_partitions(GroupStore *store);
