@@ -10,6 +10,7 @@ import pytest
 
 from harness import REPOSITORY, Build, Cluster, Nodes, Seaweed
 from harness.compose import COMPOSE, build_image, can_build_images, docker
+from harness.scenes import Scene
 from harness.seaweed import find_weed
 
 
@@ -84,6 +85,18 @@ def by_hand(start):
 @pytest.fixture
 def nodes(by_hand):
     return by_hand()
+
+
+@pytest.fixture
+def stage(by_hand):
+    """stage(historicals=2, SETTING=value) gives a Scene: one ready node of each role, and that many historicals."""
+
+    def make(historicals=1, **settings):
+        # As variables, which a node ignores if they are for another role.
+        variables = {f"HENGE_{name.upper()}": str(value) for name, value in settings.items()}
+        return Scene(by_hand(env=variables), historicals)
+
+    return make
 
 
 @pytest.fixture(scope="session")
