@@ -126,7 +126,7 @@ void column_builder_widen(ColumnBuilder *builder, ValueType type) {
     builder->type = type;
     if (!builder->typed) {
         builder->typed = true;
-        builder->numbers.type = type;
+        builder->numbers = vector_builder_new(type, builder->ids.budget);
         append_null_values(builder, builder->count);
         return;
     }
