@@ -145,7 +145,7 @@ static void print_verdict(const Result *results, size_t count) {
         fastest = fmax(fastest, results[i].rows_per_second);
     const Result *smallest = NULL;
     for (const Result *result = results + 1; result < results + count; result++)
-        if (2 * result->rows_per_second >= fastest && (!smallest || result->row_bytes < smallest->row_bytes))
+        if (2 * result->rows_per_second >= fastest && (!smallest || result->row_bytes <= smallest->row_bytes))
             smallest = result;
     smallest = smallest ? smallest : results;
     printf("\n`auto` takes %.2f times the space of the smallest fast choice, `%s` with `%s`, and scans at "
