@@ -23,7 +23,7 @@ COPY deploy/container/ /usr/local/bin/
 USER henge
 WORKDIR /data
 ENTRYPOINT ["henge-service"]
-HEALTHCHECK --interval=2s --timeout=5s --retries=5 --start-period=2m CMD ["henge-health"]
+HEALTHCHECK --interval=5s --timeout=5s --retries=3 --start-period=2m CMD ["henge-health"]
 
 FROM debian:12-slim AS build
 WORKDIR /src

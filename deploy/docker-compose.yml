@@ -21,9 +21,7 @@ x-node: &node
   <<: *service
   environment: *settings
   env_file: [settings.env]
-  depends_on:
-    redis: {condition: service_healthy}
-    seaweedfs: {condition: service_healthy}
+  depends_on: [redis, seaweedfs]
 
 services:
   redis:

@@ -9,8 +9,8 @@
 #define PAYLOAD_HASH "UNSIGNED-PAYLOAD"
 
 enum {
-    DEFAULT_RETRY_MS = 20000,
-    LEAST_ATTEMPTS = 3, /* even if the first ones stalled for all of that time */
+    DEFAULT_RETRY_MS = 40000, /* outlasts a restart of SeaweedFS */
+    LEAST_ATTEMPTS = 3,       /* even if the first ones stalled for all of that time */
     FIRST_PAUSE_MS = 25,
     LONGEST_PAUSE_MS = 1000,
     STALL_LIMIT_SECONDS = 30,

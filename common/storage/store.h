@@ -2,7 +2,7 @@
  *
  * A key is a relative path. An object appears whole or not at all, and is durable once its put returns.
  * A store is thread-safe. Calls fail with STATUS_NOT_FOUND for a missing object, and with STATUS_UNAVAILABLE
- * if the server still cannot be reached after some seconds of retries. */
+ * if the server still cannot be reached when the retries end. */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -23,7 +23,7 @@ typedef struct {
     const char *ca_bundle; /* a file of certificates to trust in place of the system's */
     /* By default the bucket is in the path at a custom endpoint, and in the host name at AWS. */
     enum { S3_ADDRESS_DEFAULT, S3_ADDRESS_PATH, S3_ADDRESS_HOST } addressing;
-    int64_t retry_ms; /* how long a failing request is repeated; 0 for 20 seconds */
+    int64_t retry_ms; /* how long a failing request is repeated; 0 for 40 seconds */
 } S3Options;
 
 /* The strings belong to the environment. */

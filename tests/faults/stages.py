@@ -54,12 +54,12 @@ class Processes(Stage):
         self.targets = {
             role: [self.nodes.start(role, program=(programs or {}).get(role)) for _ in range(count)]
             for role, count in SIZES.items()
-        } | {"redis": [self.nodes.redis], "s3": [s3]}
-        roles = [*SIZES, "redis", *(["s3"] if own_s3 else [])]
+        } | {"redis": [self.nodes.redis], "seaweedfs": [s3]}
+        roles = [*SIZES, "redis", *(["seaweedfs"] if own_s3 else [])]
         self.faults = [(fault, role) for fault in (self.kill, self.pause, self.restart) for role in roles]
         self.faults += [
             (self.corrupt_cache, "historical"),
-            *([(self.pause, "s3")] if s3 and not own_s3 else []),
+            *([(self.pause, "seaweedfs")] if s3 and not own_s3 else []),
         ]
 
     def brokers(self):

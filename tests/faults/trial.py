@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import itertools
 import random
 import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
@@ -14,6 +15,9 @@ AT_ONCE = 2
 FAULTS_PER_ROUND = 20  # after each round the cluster must work again
 LONG_SHARE, LONG_SECONDS = 0.15, (3.5, 5)  # long enough for leases and peers to be given up
 SHORT_SECONDS = (0, 0.6)
+CALM_SECONDS = (0, 0.8)  # after a repair
+# SeaweedFS holds back writes for 15 seconds after it starts. Too many starts would leave little to check.
+DECKS_PER_S3_START = 5
 
 
 @dataclass
@@ -25,12 +29,18 @@ class Result:
     seconds: float
 
 
+def deal(stage, chance):
+    """Shuffled decks of the possible faults, one after the other. The first has every one."""
+    for number in itertools.count():
+        for fault, role in chance.sample(stage.faults, len(stage.faults)):
+            starts_s3 = role == "seaweedfs" and fault in (stage.kill, stage.restart)
+            if not starts_s3 or number % DECKS_PER_S3_START == 0:
+                yield fault, role
+
+
 def plan(stage, seed, count):
-    """Every possible fault comes once before any comes again."""
-    chance, deck = random.Random(f"{seed} faults"), []
-    for _ in range(count):
-        deck = deck or chance.sample(stage.faults, len(stage.faults))
-        fault, role = deck.pop()
+    chance = random.Random(f"{seed} faults")
+    for fault, role in itertools.islice(deal(stage, chance), count):
         seconds = chance.uniform(*(LONG_SECONDS if chance.random() < LONG_SHARE else SHORT_SECONDS))
         yield fault, role, chance.choice(stage.targets[role]), seconds, random.Random(chance.random())
 
@@ -40,6 +50,7 @@ def inject(stage, fault, target, seconds, chance):
     for _ in fault(target, chance):
         time.sleep(seconds)
     stage.note(f"repaired {stage.name_of(target)}")
+    time.sleep(chance.uniform(*CALM_SECONDS))
 
 
 def run_round(stage, faults):

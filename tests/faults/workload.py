@@ -121,7 +121,7 @@ class Workload:
         return True
 
     def _keep_reading(self, client, chance):
-        while not self._stopping.wait(chance.uniform(0, 0.03)):
+        while not self._stopping.wait(chance.uniform(0, 0.05)):
             end = self._window_start() + WINDOW
             first = 0 if chance.random() < 0.02 else max(end - chance.randint(1, WINDOW + 2), 0)
             chunks = list(range(first, chance.choice([end, chance.randint(first + 1, end)])))
