@@ -3,6 +3,7 @@
 #include "broker/forward.h"
 #include "broker/native/datasources_api.h"
 #include "broker/native/native.h"
+#include "broker/sql/sql.h"
 
 static Status get_load_status(void *cluster, HttpRequest *request, Error *error) {
     bool ready = cluster_ready(cluster, error) == STATUS_OK;
@@ -22,8 +23,9 @@ static const HttpRoute routes[] = {
 };
 
 static const HttpRoute query_routes[] = {
-    {"POST", "/druid/v2", native_post},
-    {"DELETE", "/druid/v2/{id}", native_delete},
+    {"POST", "/druid/v2", native_post},          {"DELETE", "/druid/v2/{id}", native_delete},
+    {"POST", "/druid/v2/sql", sql_post},         {"DELETE", "/druid/v2/sql/{id}", sql_delete},
+    {"POST", "/druid/v2/sql/{api}", sql_refuse},
 };
 
 static Status run(Node *node, Error *error) {

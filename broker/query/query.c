@@ -78,7 +78,10 @@ static Run *run_new(QueryService *service, HttpRequest *request) {
                                .client = request,
                                .spill_area = options->spill_area},
                  .arena.budget = &run->execution.budget, .scratch.budget = &run->execution.budget,
-                 .query = {.start_ms = wall_clock_ms(), .execution = &run->execution, .request = request}};
+                 .query = {.start_ms = wall_clock_ms(),
+                           .cluster = service->cluster,
+                           .execution = &run->execution,
+                           .request = request}};
     return run;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     Field context;   /* its "context": an object, or absent */
     const char *id;
     int64_t start_ms; /* by the wall clock */
+    Cluster *cluster;
     View *view;
     Execution *execution;
     HttpRequest *request;

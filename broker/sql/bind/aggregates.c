@@ -1,0 +1,145 @@
+/* aggregates.c: SQL's aggregate functions. */
+#include "broker/sql/bind/function.h"
+#include "common/dialect/expression.h"
+
+static AggregateCall apply(const SqlCall *call, const char *name, const Expr *const *args, size_t count) {
+    return aggregate_call(call->builder, name, args, count, call->function->name);
+}
+
+static AggregateCall plain(const SqlCall *call, SqlType *type G_GNUC_UNUSED) {
+    return apply(call, call->function->target, call_exprs(call), call->count);
+}
+
+/* The engine would pass over the rows that have several values. */
+static AggregateCall of_single_values(const SqlCall *call, const char *name) {
+    if (call->args[0].expr->list_source && !call->node->distinct)
+        binder_reject(call->binder, STATUS_UNSUPPORTED, "Group by it in a subquery, or use MV_TO_STRING.",
+                      "%s of a multi-value string is not supported", call->function->name);
+    return apply(call, name, call_exprs(call), call->count);
+}
+
+static AggregateCall join_strings(const SqlCall *call, SqlType *type G_GNUC_UNUSED) {
+    return of_single_values(call, call->function->target);
+}
+
+/* A multi-value row counts once if it has a value, and with DISTINCT each of its values counts. */
+static AggregateCall count(const SqlCall *call, SqlType *type) {
+    if (call->count != 1 || call->node->distinct || !call->args[0].expr->list_source)
+        return plain(call, type);
+    Builder *builder = call->builder;
+    AggregateCall rows = apply(call, "count", NULL, 0);
+    aggregate_restrict(builder, &rows,
+                       expr_call(builder, "not", expr_call(builder, "is_null", call->args[0].expr)));
+    return rows;
+}
+
+/* The exact count is within any estimate's error. */
+static AggregateCall count_distinct(const SqlCall *call, SqlType *type) {
+    AggregateCall counted = plain(call, type);
+    counted.distinct = true;
+    return counted;
+}
+
+static AggregateCall extreme(const SqlCall *call, SqlType *type) {
+    *type = call->args[0].type;
+    const char *name = call->function->target;
+    if (call->args[0].expr->type == TYPE_STRING)
+        name = arena_printf(call->builder->arena, "%s_string", name);
+    return of_single_values(call, name);
+}
+
+/* The limit in bytes that these take only makes Druid cut strings short, and is not needed. */
+static AggregateCall pick(const SqlCall *call, const Expr *value, const Expr *time, SqlType *type) {
+    *type = call->args[0].type;
+    if (value->list_source && value->type == TYPE_STRING)
+        value = expr_call_as_is(call->builder, "list_as_text", value);
+    return apply(call, call->function->target, (const Expr *[]){value, time}, time ? 2 : 1);
+}
+
+static AggregateCall pick_by(const SqlCall *call, SqlType *type) {
+    return pick(call, call->args[0].expr, call->args[1].expr, type);
+}
+
+static AggregateCall pick_by_time(const SqlCall *call, SqlType *type) {
+    const char *name = call->function->name;
+    if (!g_hash_table_contains(call->scope->columns, TIME_COLUMN))
+        binder_reject(call->binder, STATUS_INVALID, arena_printf(call->builder->arena, "Use %s_BY.", name),
+                      "%s needs a column called " TIME_COLUMN, name);
+    SqlNode time = {NODE_NAME, .position = call->node->position, .name = TIME_COLUMN};
+    Typed instant =
+        typed_as_wanted(call->binder, bind_expression(call->binder, call->scope, &time), WANT_TIME);
+    return pick(call, call->args[0].expr, instant.expr, type);
+}
+
+static AggregateCall pick_any(const SqlCall *call, SqlType *type) {
+    const Expr *value = call->args[0].expr, *whole_row = call->count > 2 ? call->args[2].expr : NULL;
+    if (whole_row && (whole_row->kind != EXPR_CONSTANT || whole_row->type != TYPE_LONG))
+        binder_reject(call->binder, STATUS_INVALID, NULL, "argument 3 of ANY_VALUE must be TRUE or FALSE");
+    else if (whole_row && !whole_row->value.as_long && value->list_source)
+        value = expression_call(call->builder, "array_offset", value, expr_long(call->builder, 0));
+    return pick(call, value, NULL, type);
+}
+
+#define ANY WANT_ANY
+#define NUMBER WANT_NUMBER
+
+const SqlFunction sql_aggregates[] = {
+    {"COUNT", "count", {ANY}, .optional = 1, .repeated = true, .aggregate = count},
+    {"APPROX_COUNT_DISTINCT", "count", {ANY}, .aggregate = count_distinct},
+    {"APPROX_COUNT_DISTINCT_BUILTIN", "count", {ANY}, .aggregate = count_distinct},
+    {"SUM", "sum", {NUMBER}, .aggregate = plain},
+    {"AVG", "mean", {NUMBER}, .aggregate = plain},
+    {"MIN", "min", {ANY}, .aggregate = extreme},
+    {"MAX", "max", {ANY}, .aggregate = extreme},
+    {"VAR_POP", "var_pop", {NUMBER}, .aggregate = plain},
+    {"VAR_SAMP", "var_samp", {NUMBER}, .aggregate = plain},
+    {"VARIANCE", "var_samp", {NUMBER}, .aggregate = plain},
+    {"STDDEV_POP", "stddev_pop", {NUMBER}, .aggregate = plain},
+    {"STDDEV_SAMP", "stddev_samp", {NUMBER}, .aggregate = plain},
+    {"STDDEV", "stddev_samp", {NUMBER}, .aggregate = plain},
+    {"BIT_AND", "bit_and", {NUMBER}, .aggregate = plain},
+    {"BIT_OR", "bit_or", {NUMBER}, .aggregate = plain},
+    {"BIT_XOR", "bit_xor", {NUMBER}, .aggregate = plain},
+    {"STRING_AGG", "string_agg", {ANY, WANT_STRING, NUMBER}, .optional = 2, .aggregate = join_strings},
+    {"LISTAGG", "string_agg", {ANY, WANT_STRING, NUMBER}, .optional = 2, .aggregate = join_strings},
+    {"EARLIEST", "earliest", {ANY, NUMBER}, .optional = 1, .aggregate = pick_by_time},
+    {"LATEST", "latest", {ANY, NUMBER}, .optional = 1, .aggregate = pick_by_time},
+    {"EARLIEST_BY", "earliest", {ANY, WANT_TIME, NUMBER}, .optional = 1, .aggregate = pick_by},
+    {"LATEST_BY", "latest", {ANY, WANT_TIME, NUMBER}, .optional = 1, .aggregate = pick_by},
+    {"ANY_VALUE", "any", {ANY, NUMBER, WANT_BOOLEAN}, .optional = 2, .aggregate = pick_any},
+    {0},
+};
+
+/* SUM(CASE WHEN c THEN x END) is SUM(x) FILTER (WHERE c). That is faster, and in the legacy null mode it
+ * keeps the other rows from counting as zeros. Returns c, or NULL. */
+static const SqlNode *lift_case(Binder *binder, const SqlFunction *function, SqlNode *call) {
+    const SqlNode *first = call->args.count ? call->args.items[0] : NULL;
+    if (!first || !sql_node_is_call(first, "CASE") || first->args.count != 3 ||
+        first->args.items[2]->kind != NODE_LITERAL || first->args.items[2]->type != SQL_NULL ||
+        aggregate_find(function->target)->sees_nulls)
+        return NULL;
+    call->args.items = arena_copy(binder->arena, call->args.items, call->args.count * sizeof first);
+    call->args.items[0] = first->args.items[1];
+    return first->args.items[0];
+}
+
+AggregateCall bind_aggregate(Binder *binder, const SqlScope *scope, const SqlNode *node, SqlType *type) {
+    const SqlFunction *function = sql_function_find(node->name);
+    SqlScope inside = {"another aggregate", scope->input, scope->columns, .in_aggregate = true};
+    SqlNode lifted = *node;
+    const SqlNode *filters[] = {lift_case(binder, function, &lifted), node->filter};
+    SqlCall call;
+    AggregateCall aggregate = {0};
+    *type = function->result;
+    if (call_prepare(binder, &inside, function, &lifted, &call)) {
+        aggregate = function->aggregate(&call, type);
+        aggregate.distinct |= node->distinct;
+        for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+            if (filters[i])
+                aggregate_restrict(binder->builder, &aggregate, bind_condition(binder, &inside, filters[i]));
+    }
+    if (*type == SQL_NULL)
+        *type = sql_type_of_runtime(aggregate.type);
+    binder_locate(binder, node->position);
+    return aggregate;
+}

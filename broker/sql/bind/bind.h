@@ -1,0 +1,17 @@
+/* bind.h: from a query's syntax to its plan, with the names and SQL types of its columns. */
+#pragma once
+
+#include "broker/query/query.h"
+#include "broker/sql/relation.h"
+#include "broker/sql/syntax/syntax.h"
+
+/* What a query's meaning depends on besides its text and the tables. */
+typedef struct {
+    Text source; /* for the places of errors */
+    TimeZone *zone;
+    int64_t now_ms;
+} Session;
+
+/* The plan of `out` has exactly its columns. */
+MUST_USE Status bind_query(Query *query, const Session *session, const Table *syntax, SqlRelation *out,
+                           Error *error);

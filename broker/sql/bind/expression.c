@@ -1,0 +1,133 @@
+/* expression.c: binds expressions, and resolves the names in them. */
+#include "broker/sql/bind/function.h"
+#include "common/expr/evaluate.h"
+
+/* Stands in the table of columns for a name that several have. */
+static const SqlColumn several_columns;
+
+SqlScope scope_of(Binder *binder, const SqlRelation *input, const char *clause) {
+    SqlScope scope = {clause, input, binder_name_table(binder)};
+    for (size_t i = 0; i < input->count; i++) {
+        void *name = (void *)input->columns[i].name;
+        if (!g_hash_table_insert(scope.columns, name, (void *)&input->columns[i]))
+            g_hash_table_insert(scope.columns, name, (void *)&several_columns);
+    }
+    return scope;
+}
+
+static const SqlColumn *find_column(const SqlScope *scope, const SqlNode *name) {
+    if (name->ordinal)
+        return &scope->input->columns[name->ordinal - 1];
+    return scope->columns ? g_hash_table_lookup(scope->columns, name->name) : NULL;
+}
+
+static void offer_key(void *name, void *value G_GNUC_UNUSED, void *suggestion) {
+    suggestion_offer(suggestion, name);
+}
+
+const SqlColumn *scope_resolve(Binder *binder, const SqlScope *scope, const SqlNode *name) {
+    const SqlRelation *input = scope->input;
+    const SqlColumn *column = name->kind == NODE_NAME ? find_column(scope, name) : NULL;
+    if (name->table && g_strcmp0(name->table, input->name) != 0) {
+        binder_reject_name(binder, "table", &(Suggestion){name->table, input->name});
+    } else if (column == &several_columns) {
+        binder_reject(binder, STATUS_INVALID, NULL, "column \"%.200s\" is ambiguous", name->name);
+    } else if (!column && name->kind == NODE_NAME) {
+        Suggestion suggestion = {.typed = name->name};
+        for (size_t i = 0; i < input->count; i++)
+            suggestion_offer(&suggestion, input->columns[i].name);
+        if (scope->outputs)
+            g_hash_table_foreach(scope->outputs, offer_key, &suggestion);
+        binder_reject_name(binder, "column", &suggestion);
+    }
+    binder_locate(binder, name->position);
+    return binder_failed(binder) ? NULL : column;
+}
+
+const Output *scope_output(Binder *binder, const SqlScope *scope, const SqlNode *node) {
+    if (node->kind != NODE_NAME || node->table || !scope->outputs)
+        return NULL;
+    const Output *output = g_hash_table_lookup(scope->outputs, node->name);
+    if (output && output->ambiguous)
+        binder_reject(binder, STATUS_INVALID, NULL, "several columns of the result are called \"%.200s\"",
+                      node->name);
+    binder_locate(binder, node->position);
+    return output;
+}
+
+/* PI or CURRENT_DATE, unless a column has the name. */
+static const SqlFunction *bare_function(const SqlScope *scope, const SqlNode *name) {
+    if (name->quoted || name->table || find_column(scope, name))
+        return NULL;
+    g_autofree char *upper = g_ascii_strup(name->name, -1);
+    const SqlFunction *function = sql_function_find(upper);
+    return function && function->bare ? function : NULL;
+}
+
+static Typed reject_ungrouped(Binder *binder, const SqlScope *scope, const char *name) {
+    if (scope->distinct)
+        return binder_reject(binder, STATUS_INVALID, NULL,
+                             "SELECT DISTINCT cannot be ordered by \"%.200s\", which it does not select",
+                             name);
+    return binder_reject(binder, STATUS_INVALID, "Add it to GROUP BY, or use an aggregate such as ANY_VALUE.",
+                         "column \"%.200s\" is not being grouped", name);
+}
+
+static Typed bind_name(Binder *binder, const SqlScope *scope, const SqlNode *name) {
+    const Output *output = scope_output(binder, scope, name);
+    if (output)
+        return output->value;
+    const SqlFunction *function = bare_function(scope, name);
+    if (function)
+        return bind_call(binder, scope, &(SqlNode){NODE_CALL, .name = function->name});
+    const SqlColumn *column = scope_resolve(binder, scope, name);
+    if (!column || scope->grouped)
+        return reject_ungrouped(binder, scope, name->name);
+    const SqlRelation *input = scope->input;
+    return (Typed){plan_column(binder->builder, input->plan, (size_t)(column - input->columns)),
+                   column->type};
+}
+
+static Typed bind_node(Binder *binder, const SqlScope *scope, const SqlNode *node) {
+    if (node->kind == NODE_LITERAL)
+        return (Typed){expr_constant(binder->builder, node->value), node->type};
+    const Typed *grouped = scope->grouped ? g_hash_table_lookup(scope->grouped, node) : NULL;
+    if (grouped && !scope_output(binder, scope, node))
+        return *grouped;
+    switch (node->kind) {
+    case NODE_NAME: return bind_name(binder, scope, node);
+    case NODE_CALL: return bind_call(binder, scope, node);
+    case NODE_CAST:
+        return typed_cast(binder, bind_expression(binder, scope, node->args.items[0]), node->type);
+    default: return binder_reject(binder, STATUS_INVALID, NULL, "* cannot be part of an expression");
+    }
+}
+
+Typed bind_expression(Binder *binder, const SqlScope *scope, const SqlNode *node) {
+    Typed value = binder_failed(binder) ? (Typed){0} : bind_node(binder, scope, node);
+    binder_locate(binder, node->position);
+    return binder_failed(binder) ? (Typed){expr_null(binder->builder, TYPE_STRING), SQL_NULL} : value;
+}
+
+const Expr *bind_condition(Binder *binder, const SqlScope *scope, const SqlNode *node) {
+    Typed condition = typed_as_wanted(binder, bind_expression(binder, scope, node), WANT_BOOLEAN);
+    binder_locate(binder, node->position);
+    return condition.expr;
+}
+
+Typed bind_constant(Binder *binder, const SqlNode *node, const char *clause) {
+    return bind_expression(binder, &(SqlScope){clause, &(SqlRelation){0}}, node);
+}
+
+/* What has not been folded either fails, and this finds out why, or is a list. */
+Value constant_value(Binder *binder, const Expr *constant) {
+    Value value = constant->value;
+    Error error;
+    if (constant->list_source)
+        binder_reject(binder, STATUS_UNSUPPORTED, NULL,
+                      "a constant with several values is not supported here");
+    else if (constant->kind != EXPR_CONSTANT &&
+             expr_evaluate_at(constant, value_null(TYPE_LONG), binder->arena, &value, &error) != STATUS_OK)
+        builder_fail(binder->builder, &error);
+    return binder_failed(binder) ? value_null(constant->type) : value;
+}

@@ -1,0 +1,71 @@
+#include "broker/sql/sql.h"
+
+#include "broker/sql/request.h"
+#include "broker/sql/results.h"
+
+static void list_datasources(const Plan *plan, json_t *by_name) {
+    if (plan->kind == PLAN_SCAN)
+        json_object_set_new(by_name, plan->scan.datasource,
+                            json_pack("{s:s,s:s}", "name", plan->scan.datasource, "type", "DATASOURCE"));
+    for (size_t i = 0; i < plan->input_count; i++)
+        list_datasources(plan->inputs[i], by_name);
+}
+
+static json_t *resources_of(const Plan *plan) {
+    g_autoptr(json_t) by_name = json_object();
+    list_datasources(plan, by_name);
+    json_t *resources = json_array(), *resource;
+    const char *name;
+    json_object_foreach(by_name, name, resource) json_array_append(resources, resource);
+    return resources;
+}
+
+/* Replaces `result` by one row with Druid's columns. Where Druid has a native query, PLAN has the operators.
+ */
+static Status explain(Query *query, bool run, SqlRelation *result, Error *error) {
+    static const SqlColumn columns[] = {
+        {"PLAN", SQL_VARCHAR}, {"RESOURCES", SQL_VARCHAR}, {"ATTRIBUTES", SQL_VARCHAR}};
+    Arena *arena = query->builder.arena;
+    json_t *operators;
+    TRY(query_explain(query, result->plan, run, &operators, error));
+    json_t *signature = json_array();
+    for (const SqlColumn *column = result->columns; column < result->columns + result->count; column++)
+        json_array_append_new(signature, json_pack("{s:s,s:s}", "name", column->name, "type",
+                                                   type_name(sql_types[column->type].runtime)));
+    Rows rows = {&query->builder, columns, G_N_ELEMENTS(columns)};
+    rows_add(&rows, cell_json(arena, json_pack("[{s:o,s:o}]", "query", operators, "signature", signature)),
+             cell_json(arena, resources_of(result->plan)), cell_string("{\"statementType\":\"SELECT\"}"));
+    *result = rows_finish(&rows);
+    return STATUS_OK;
+}
+
+static Status plan_request(Query *query, QueryOutput *out, Error *error) {
+    Session session;
+    Statement statement;
+    SqlRelation result;
+    int64_t outer_limit = NO_LIMIT;
+    TRY(field_optional_long(&query->context, "sqlOuterLimit", 0, INT64_MAX, &outer_limit, error));
+    TRY(request_parse(query, &session, &statement, error));
+    TRY(bind_query(query, &session, statement.query, &result, error));
+    result.plan = plan_limit(&query->builder, result.plan, (LimitPlan){0, (uint64_t)outer_limit});
+    if (statement.kind != STATEMENT_QUERY)
+        TRY(explain(query, statement.kind == STATEMENT_EXPLAIN_ANALYZE, &result, error));
+    return results_prepare(query, &result, session.zone, out, error);
+}
+
+Status sql_post(void *service, HttpRequest *request, Error *error) {
+    static const QueryLanguage sql = {"sqlQueryId", "X-Druid-SQL-Query-Id", request_read, plan_request};
+    return query_serve(service, &sql, request, error);
+}
+
+Status sql_delete(void *service, HttpRequest *request, Error *error) {
+    const char *id = http_parameter(request, "id");
+    if (!query_cancel(service, id))
+        return error_set(error, STATUS_NOT_FOUND, "no query with the id \"%.200s\" is running", id);
+    return http_reply(request, 202, HTTP_TEXT, &(Buffer){0});
+}
+
+Status sql_refuse(void *service G_GNUC_UNUSED, HttpRequest *request, Error *error) {
+    return error_set(error, STATUS_UNSUPPORTED, "the API /druid/v2/sql/%.100s is not supported",
+                     http_parameter(request, "api"));
+}

@@ -1,0 +1,188 @@
+/* sys.c: the tables that describe segments, servers and tasks. */
+#include "broker/sql/tables/tables.h"
+#include "common/catalog/task.h"
+
+enum { ENDED_TASK_LIMIT = 100000, NO_PORT = -1 };
+
+#define NOTHING cell_string(NULL)
+
+static Value cell_time(Arena *arena, int64_t instant) {
+    return cell_string(arena_string(arena, text_of(timestamp_format(instant, NULL).text)));
+}
+
+typedef struct {
+    Value server, host, port;
+} Address;
+
+/* Of http://HOST:PORT. */
+static Address address_of(const char *url) {
+    const char *scheme_end = strstr(url, "://"), *port = strrchr(url, ':');
+    if (!scheme_end || port == scheme_end)
+        return (Address){NOTHING, NOTHING, value_long(NO_PORT)};
+    const char *host = scheme_end + strlen("://");
+    return (Address){cell_string(host), value_string((Text){host, (size_t)(port - host)}),
+                     value_long(g_ascii_strtoll(port + 1, NULL, 10))};
+}
+
+static Status each_segment(Query *query, Rows *rows, void (*add)(Rows *rows, const SegmentListing *segment),
+                           Error *error) {
+    const char **names;
+    TRY(view_datasources(query->view, &names, error));
+    for (; *names; names++) {
+        SegmentListings segments;
+        TRY(view_segments(query->view, *names, (Intervals){&ETERNITY, 1}, &segments, error));
+        for (size_t i = 0; i < segments.count; i++) {
+            add(rows, &segments.items[i]);
+            TRY(execution_check(query->execution, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+static const SqlColumn segments_columns[] = {
+    {"segment_id", SQL_VARCHAR},
+    {"datasource", SQL_VARCHAR},
+    {"start", SQL_VARCHAR},
+    {"end", SQL_VARCHAR},
+    {"size", SQL_BIGINT},
+    {"version", SQL_VARCHAR},
+    {"partition_num", SQL_BIGINT},
+    {"num_replicas", SQL_BIGINT},
+    {"num_rows", SQL_BIGINT},
+    {"is_active", SQL_BIGINT},
+    {"is_published", SQL_BIGINT},
+    {"is_available", SQL_BIGINT},
+    {"is_realtime", SQL_BIGINT},
+    {"is_overshadowed", SQL_BIGINT},
+    {"shard_spec", SQL_VARCHAR},
+    {"dimensions", SQL_VARCHAR},
+    {"metrics", SQL_VARCHAR},
+    {"last_compaction_state", SQL_VARCHAR},
+    {"replication_factor", SQL_BIGINT},
+};
+
+static json_t *column_names(Schema schema) {
+    json_t *names = json_array();
+    for (size_t i = 0; i < schema.count; i++)
+        if (!g_str_equal(schema.columns[i].name, TIME_COLUMN))
+            json_array_append_new(names, json_string(schema.columns[i].name));
+    return names;
+}
+
+static void add_segment(Rows *rows, const SegmentListing *segment) {
+    Arena *arena = rows->builder->arena;
+    const Shard *shard = &segment->shard;
+    Value yes = value_long(1), no = value_long(0);
+    rows_add(rows, cell_string(segment->id), cell_string(segment->datasource),
+             cell_time(arena, shard->chunk.start), cell_time(arena, shard->chunk.end),
+             value_long((int64_t)shard->size_bytes), cell_time(arena, shard->version_ms),
+             value_long(shard->partition), value_long((int64_t)segment->server_count),
+             value_long((int64_t)shard->row_count), yes, yes, segment->server_count ? yes : no, no, no,
+             cell_json(arena, shard_spec_json(shard)), cell_json(arena, column_names(shard->schema)));
+}
+
+static Status fill_segments(Query *query, Rows *rows, Error *error) {
+    return each_segment(query, rows, add_segment, error);
+}
+
+static const SqlColumn server_segments_columns[] = {{"server", SQL_VARCHAR}, {"segment_id", SQL_VARCHAR}};
+
+static void add_replicas(Rows *rows, const SegmentListing *segment) {
+    for (size_t i = 0; i < segment->server_count; i++)
+        rows_add(rows, cell_string(segment->servers[i]), cell_string(segment->id));
+}
+
+static Status fill_server_segments(Query *query, Rows *rows, Error *error) {
+    return each_segment(query, rows, add_replicas, error);
+}
+
+static const SqlColumn servers_columns[] = {
+    {"server", SQL_VARCHAR},        {"host", SQL_VARCHAR},
+    {"plaintext_port", SQL_BIGINT}, {"tls_port", SQL_BIGINT},
+    {"server_type", SQL_VARCHAR},   {"tier", SQL_VARCHAR},
+    {"current_size", SQL_BIGINT},   {"max_size", SQL_BIGINT},
+    {"is_leader", SQL_BIGINT},      {"start_time", SQL_VARCHAR},
+    {"version", SQL_VARCHAR},       {"build_revision", SQL_VARCHAR},
+    {"labels", SQL_VARCHAR},        {"available_processors", SQL_BIGINT},
+    {"total_memory", SQL_BIGINT},
+};
+
+static Value leads(Query *query, const Presence *node) {
+    if (!g_str_equal(node->role, COORDINATOR) && !g_str_equal(node->role, OVERLORD))
+        return NOTHING;
+    const char *url;
+    Error no_leader;
+    Status status = catalog_leader_url(cluster_catalog(query->cluster), node->role, query->builder.arena,
+                                       &url, &no_leader);
+    return value_long(status == STATUS_OK && g_str_equal(url, node->url));
+}
+
+static int compare_nodes(const void *a, const void *b) {
+    return strcmp(((const Presence *)a)->url, ((const Presence *)b)->url);
+}
+
+static Status fill_servers(Query *query, Rows *rows, Error *error G_GNUC_UNUSED) {
+    Peers nodes = cluster_nodes(query->cluster, query->builder.arena);
+    ServerListings historicals = view_servers(query->view);
+    if (nodes.count)
+        qsort(nodes.items, nodes.count, sizeof *nodes.items, compare_nodes);
+    for (const Presence *node = nodes.items; node < nodes.items + nodes.count; node++) {
+        Address address = address_of(node->url);
+        uint64_t used_bytes = 0;
+        for (size_t i = 0; i < historicals.count; i++)
+            if (text_equal(text_of(historicals.items[i].host), address.server.as_text))
+                used_bytes = historicals.items[i].used_bytes;
+        rows_add(
+            rows, address.server, address.host, address.port, value_long(NO_PORT), cell_string(node->role),
+            cell_string(g_str_equal(node->role, HISTORICAL) ? DEFAULT_TIER : NULL),
+            value_long((int64_t)used_bytes), value_long((int64_t)node->capacity_bytes), leads(query, node));
+    }
+    return STATUS_OK;
+}
+
+static const SqlColumn tasks_columns[] = {
+    {"task_id", SQL_VARCHAR},    {"group_id", SQL_VARCHAR},      {"type", SQL_VARCHAR},
+    {"datasource", SQL_VARCHAR}, {"created_time", SQL_VARCHAR},  {"queue_insertion_time", SQL_VARCHAR},
+    {"status", SQL_VARCHAR},     {"runner_status", SQL_VARCHAR}, {"duration", SQL_BIGINT},
+    {"location", SQL_VARCHAR},   {"host", SQL_VARCHAR},          {"plaintext_port", SQL_BIGINT},
+    {"tls_port", SQL_BIGINT},    {"error_msg", SQL_VARCHAR},
+};
+
+static void add_task(Rows *rows, const TaskRecord *task) {
+    bool ended = task_state_ended(task->state);
+    const char *status = !ended ? "RUNNING" : task->state == TASK_SUCCESS ? "SUCCESS" : "FAILED";
+    const char *runner_status = ended ? "NONE" : task->state == TASK_QUEUED ? "PENDING" : "RUNNING";
+    Value created = cell_time(rows->builder->arena, task->created_ms);
+    Address address = address_of(task->runner);
+    rows_add(rows, cell_string(task->id), cell_string(task->id), cell_string(task->type),
+             cell_string(task->datasource), created, created, cell_string(status), cell_string(runner_status),
+             ended ? value_long(task->started_ms ? task->ended_ms - task->started_ms : 0) : NOTHING,
+             address.server, address.host, address.port, value_long(NO_PORT),
+             cell_string(*task->failure ? task->failure : NULL));
+}
+
+static Status fill_tasks(Query *query, Rows *rows, Error *error) {
+    Catalog *catalog = cluster_catalog(query->cluster);
+    TaskRecords open, ended;
+    /* In this order a task that ends meanwhile is in both lists, and never in neither. */
+    TRY(task_list_open(catalog, 0, query->builder.arena, &open, error));
+    TRY(task_list_ended(catalog, query->start_ms - DAY_MS, ENDED_TASK_LIMIT, query->builder.arena, &ended,
+                        error));
+    g_autoptr(GHashTable) has_ended = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < ended.count; i++)
+        g_hash_table_add(has_ended, (void *)ended.items[i].id);
+    for (size_t i = open.count; i-- > 0;)
+        if (!g_hash_table_contains(has_ended, open.items[i].id))
+            add_task(rows, &open.items[i]);
+    for (size_t i = 0; i < ended.count; i++)
+        add_task(rows, &ended.items[i]);
+    return STATUS_OK;
+}
+
+const SystemTable sys_tables[] = {
+    SYSTEM_TABLE("segments", segments_columns, fill_segments),
+    SYSTEM_TABLE("server_segments", server_segments_columns, fill_server_segments),
+    SYSTEM_TABLE("servers", servers_columns, fill_servers),
+    SYSTEM_TABLE("tasks", tasks_columns, fill_tasks),
+    {0},
+};

@@ -1,0 +1,67 @@
+#include "broker/sql/tables/tables.h"
+
+#include "common/base/suggest.h"
+
+const SystemSchema system_schemas[] = {{"INFORMATION_SCHEMA", information_tables}, {"sys", sys_tables}, {0}};
+
+static Status not_found(const char *what, const Suggestion *suggestion, Error *error) {
+    error_format(error, STATUS_INVALID, "%s \"%.200s\" not found", what, suggestion->typed);
+    suggestion_hint(suggestion, error);
+    return STATUS_INVALID;
+}
+
+static Status open_datasource(Query *query, const char *name, SqlRelation *out, Error *error) {
+    static const Interval eternity = {TIME_MIN, TIME_MAX};
+    Builder *builder = &query->builder;
+    Schema schema;
+    bool exists;
+    TRY(view_schema(query->view, name, &schema, &exists, error));
+    if (!exists) {
+        const char **names;
+        TRY(view_datasources(query->view, &names, error));
+        Suggestion suggestion = {.typed = name};
+        for (; *names; names++)
+            suggestion_offer(&suggestion, *names);
+        return not_found("table", &suggestion, error);
+    }
+    SqlColumn *columns = arena_array(builder->arena, SqlColumn, schema.count);
+    *out = (SqlRelation){plan_table(builder, name, schema, (Intervals){&eternity, 1}), columns, schema.count};
+    for (size_t i = 0; i < schema.count; i++) {
+        columns[i] = (SqlColumn){schema.columns[i].name, sql_type_of_column(&schema.columns[i])};
+        if (columns[i].type == SQL_TIMESTAMP)
+            expr_list_add(builder, &out->identity, plan_column(builder, out->plan, i));
+    }
+    expr_list_add(builder, &out->identity, plan_column(builder, out->plan, schema.count));
+    return STATUS_OK;
+}
+
+static Status open_system_table(Query *query, const SystemSchema *schema, const char *name, SqlRelation *out,
+                                Error *error) {
+    Suggestion suggestion = {.typed = name};
+    for (const SystemTable *table = schema->tables; table->name; table++) {
+        suggestion_offer(&suggestion, table->name);
+        if (!g_str_equal(table->name, name))
+            continue;
+        Rows rows = {&query->builder, table->columns, table->column_count};
+        TRY(table->fill(query, &rows, error));
+        *out = rows_finish(&rows);
+        return STATUS_OK;
+    }
+    return not_found("table", &suggestion, error);
+}
+
+Status table_open(Query *query, const char *schema, const char *name, SqlRelation *out, Error *error) {
+    if (!schema || g_str_equal(schema, DRUID_SCHEMA))
+        return open_datasource(query, name, out, error);
+    if (g_str_equal(schema, "lookup"))
+        return error_set(error, STATUS_UNSUPPORTED,
+                         "the schema lookup is not supported: Henge has no lookups");
+    Suggestion suggestion = {.typed = schema};
+    suggestion_offer(&suggestion, DRUID_SCHEMA);
+    for (const SystemSchema *known = system_schemas; known->name; known++) {
+        if (g_str_equal(known->name, schema))
+            return open_system_table(query, known, name, out, error);
+        suggestion_offer(&suggestion, known->name);
+    }
+    return not_found("schema", &suggestion, error);
+}
