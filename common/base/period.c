@@ -76,7 +76,8 @@ int64_t period_add(Period period, int64_t times, int64_t instant, TimeZone *zone
         date.month = (int)floor_modulo(months, 12) + 1;
         date.day = MIN(date.day, days_in_month(date.year, date.month));
         moved = (__int128_t)(day_of_date(date) + period.days * times) * DAY_MS + floor_modulo(local, DAY_MS);
-        moved = zone_instant(zone, (int64_t)CLAMP(moved, TIME_MIN, TIME_MAX));
+        /* With a margin, or no offset would let it reach the ends of time. */
+        moved = zone_instant(zone, (int64_t)CLAMP(moved, TIME_MIN - DAY_MS, TIME_MAX + DAY_MS));
     }
     moved += period.millis * times;
     return (int64_t)CLAMP(moved, TIME_MIN, TIME_MAX);
