@@ -26,7 +26,7 @@ const Expr *array_cast(Builder *builder, const Expr *array, ValueType type) {
     if (array->type == type || !array->list_source)
         return expr_cast_as_is(builder, array, type);
     if (!is_literal_array(array) || array->arg_count == 0)
-        return array_null_like(builder, expr_cast_as_is(builder, array, type), array);
+        return array_null_like(builder, expr_cast(builder, array, type), array);
     ExprList items = {0};
     for (size_t i = 0; i < array->arg_count; i++)
         expr_list_add(builder, &items, expr_cast_as_is(builder, array->args[i], type));

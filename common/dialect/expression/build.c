@@ -167,6 +167,17 @@ static const Expr *build(Walk *walk, const Syntax *syntax) {
     return expr;
 }
 
+/* An array leaves as a multi-value string, and the null mode applies to a bare null too. */
+static const Expr *as_result(Builder *builder, const Expr *expr) {
+    const Expr *inner = builder->default_for_null && expr_is_call(expr, "coalesce") ? expr->args[0] : expr;
+    if (inner->kind == EXPR_CALL && inner->function->returns_list &&
+        (inner == expr || inner->type != TYPE_STRING))
+        return expr_or_default(
+            builder,
+            array_cast(builder, inner == expr ? expr : array_null_like(builder, expr, inner), TYPE_STRING));
+    return expr_is_null(expr) ? expr_or_default(builder, expr) : expr;
+}
+
 Status expression_parse(Builder *builder, Text source, const Scope *scope, const Expr **out, Error *error) {
     TRY(builder_check(builder, error));
     const Syntax *syntax;
@@ -176,11 +187,7 @@ Status expression_parse(Builder *builder, Text source, const Scope *scope, const
         return status;
     }
     Walk walk = {builder, scope};
-    const Expr *expr = build(&walk, syntax);
-    if (expr->kind == EXPR_CALL && expr->function->returns_list) /* an array leaves as a multi-value string */
-        expr = array_cast(builder, expr, TYPE_STRING);
-    if (expr_is_null(expr))
-        expr = expr_or_default(builder, expr);
+    const Expr *expr = as_result(builder, build(&walk, syntax));
     if (walk.culprit)
         syntax_locate(source, walk.culprit->offset, &builder->error);
     TRY(builder_check(builder, error));

@@ -55,6 +55,18 @@ static size_t respell_escape(Text text, bool in_class, Buffer *out) {
     return size;
 }
 
+/* PCRE2 always ignores case by Unicode's rules, which Java's u asks for. Its U means something else. */
+static Status respell_flags(Text text, Buffer *out, size_t *size, Error *error) {
+    buffer_append_string(out, "(?");
+    for (*size = 2; *size < text.size && memchr("imsuxU-", text.data[*size], 7); ++*size) {
+        if (text.data[*size] == 'U')
+            return error_set(error, STATUS_UNSUPPORTED, "the flag U is not supported");
+        if (text.data[*size] != 'u')
+            buffer_append_byte(out, (uint8_t)text.data[*size]);
+    }
+    return STATUS_OK;
+}
+
 Status regexp_respell(Text java, Buffer *out, Error *error) {
     int depth = 0; /* of classes: [a[bc]] is their union */
     bool negated = false;
@@ -66,8 +78,8 @@ Status regexp_respell(Text java, Buffer *out, Error *error) {
         } else if (depth && (starts(java, "&&") || starts(java, "[^") || (byte == '[' && negated))) {
             return error_set(error, STATUS_UNSUPPORTED,
                              "intersections and nested negations of character classes are not supported");
-        } else if (starts(java, "(?U") && !depth) {
-            return error_set(error, STATUS_UNSUPPORTED, "the flag U is not supported");
+        } else if (starts(java, "(?") && !depth) {
+            TRY(respell_flags(java, out, &size, error));
         } else if (byte == '[') {
             negated = starts(java, "[^");
             if (depth++ == 0)
