@@ -15,3 +15,5 @@ endforeach()
 
 # Henge reads and writes Roaring bitmaps itself. The library is the independent check on their format.
 target_link_libraries(test_roaring PRIVATE roaring)
+
+target_compile_definitions(test_expression_cases PRIVATE CASE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/expr/cases")
