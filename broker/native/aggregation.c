@@ -1,5 +1,6 @@
 #include "broker/native/aggregation.h"
 
+#include "broker/native/fold.h"
 #include "broker/native/post_aggregator.h"
 #include "common/dialect/aggregator.h"
 #include "common/expr/functions/bucket.h"
@@ -13,11 +14,7 @@ typedef struct {
     ExprList keys; /* the dimensions, and then perhaps the time bucket */
     uint64_t *sets;
     size_t set_count;
-    Field list;
-    Aggregator *aggregators; /* one without a call is of type "grouping" */
-    size_t aggregator_count;
-    AggregateCall *calls;
-    size_t call_count;
+    Aggregates aggregates;
 } Parts;
 
 int64_t first_interval_start(const Native *native) {
@@ -90,25 +87,6 @@ static Status read_subtotals(Parts *parts, const Field *subtotals, Error *error)
     return STATUS_OK;
 }
 
-static Status read_aggregators(Parts *parts, Error *error) {
-    Builder *builder = parts->native->builder;
-    Scope scope = relation_scope(&parts->native->input);
-    TRY(field_optional_array(parts->native->spec, "aggregations", &parts->list, &parts->aggregator_count,
-                             error));
-    parts->aggregators = arena_zeroed(builder->arena, Aggregator, parts->aggregator_count);
-    for (size_t i = 0; i < parts->aggregator_count; i++) {
-        Field spec = field_item(&parts->list, i);
-        Aggregator *aggregator = &parts->aggregators[i];
-        if (g_strcmp0(json_string_value(field_child(&spec, "type").json), "grouping") == 0) {
-            TRY(field_required_string(&spec, "name", &aggregator->name, error));
-            continue;
-        }
-        TRY(aggregator_from_json(builder, &spec, &scope, aggregator, error));
-        arena_append(builder->arena, parts->calls, parts->call_count, aggregator->call);
-    }
-    return STATUS_OK;
-}
-
 /* A bit for each of the listed dimensions, the first highest, which is set if the row's subtotal lacks it. */
 static Status grouping_value(Parts *parts, const Field *spec, const Expr *subtotal, const Expr **out,
                              Error *error) {
@@ -135,22 +113,52 @@ static Status grouping_value(Parts *parts, const Field *spec, const Expr *subtot
     return STATUS_OK;
 }
 
-static Status name_results(Parts *parts, const Expr *subtotal, Error *error) {
+static bool has_type(const Field *spec, const char *type) {
+    return g_strcmp0(json_string_value(field_child(spec, "type").json), type) == 0;
+}
+
+/* A "grouping" aggregator is left without a value, which takes knowing the subtotal's column. */
+static Status read_aggregator(Parts *parts, const Field *spec, Error *error) {
+    Builder *builder = parts->native->builder;
+    Scope scope = relation_scope(&parts->native->input);
+    Aggregator aggregator;
+    const Expr *value = NULL;
+    if (has_type(spec, "grouping") || has_type(spec, "expression")) {
+        TRY(field_required_string(spec, "name", &aggregator.name, error));
+        if (has_type(spec, "expression"))
+            TRY(fold_from_json(builder, spec, &scope, &parts->aggregates, &value, error));
+    } else {
+        TRY(aggregator_from_json(builder, spec, &scope, &aggregator, error));
+        value =
+            expr_cast(builder, aggregates_add(builder, &parts->aggregates, aggregator.call), aggregator.type);
+    }
+    return relation_add_output(&parts->native->result, aggregator.name, value, spec, error);
+}
+
+static Status aggregate(Parts *parts, const Plan *seeds, const Expr **subtotal, Error *error) {
     Builder *builder = parts->native->builder;
     Relation *result = &parts->native->result;
-    for (size_t i = 0; i < parts->dimensions.count; i++)
-        relation_add(result, parts->dimensions.columns[i].name, plan_column(builder, result->plan, i));
-    for (size_t i = 0, next = parts->keys.count; i < parts->aggregator_count; i++) {
-        const Aggregator *aggregator = &parts->aggregators[i];
-        Field spec = field_item(&parts->list, i);
-        const Expr *value;
-        if (aggregator->call.function)
-            value = expr_cast(builder, plan_column(builder, result->plan, next++), aggregator->type);
-        else
-            TRY(grouping_value(parts, &spec, subtotal, &value, error));
-        TRY(relation_add_output(result, aggregator->name, value, &spec, error));
+    Field list;
+    size_t count, first = result->count;
+    TRY(field_optional_array(parts->native->spec, "aggregations", &list, &count, error));
+    parts->aggregates.first_column = parts->keys.count;
+    for (size_t i = 0; i < count; i++) {
+        Field spec = field_item(&list, i);
+        TRY(read_aggregator(parts, &spec, error));
     }
-    return post_aggregators_add(parts->native, error);
+    const Plan *input = parts->native->input.plan;
+    Aggregates all = parts->aggregates;
+    result->plan = parts->set_count
+                       ? plan_grouping_sets(builder, input, parts->keys, parts->sets, parts->set_count,
+                                            all.calls, all.count)
+                       : plan_aggregate(builder, input, seeds, parts->keys, all.calls, all.count);
+    *subtotal = parts->set_count ? plan_column(builder, result->plan, result->plan->schema.count - 1) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        Field spec = field_item(&list, i);
+        if (!result->columns[first + i].expr)
+            TRY(grouping_value(parts, &spec, *subtotal, &result->columns[first + i].expr, error));
+    }
+    return STATUS_OK;
 }
 
 Status aggregation_translate(Native *native, Grouping grouping, Grouped *out, Error *error) {
@@ -160,23 +168,18 @@ Status aggregation_translate(Native *native, Grouping grouping, Grouped *out, Er
         TRY(read_dimensions(&parts, grouping.dimension_specs, error));
     if (grouping.subtotals)
         TRY(read_subtotals(&parts, grouping.subtotals, error));
-    TRY(read_aggregators(&parts, error));
+    out->dimension_count = parts.dimensions.count;
+    native->result = (Relation){builder, .time = expr_long(builder, grouping.all_time)};
+    for (size_t i = 0; i < parts.dimensions.count; i++)
+        relation_add(&native->result, parts.dimensions.columns[i].name,
+                     expr_column(builder, i, parts.keys.items[i]->type, false));
+
     const Expr *bucket = time_bucket(native);
     if (bucket)
-        expr_list_add(builder, &parts.keys, bucket);
-    /* A constant key makes a group only where there are rows. */
-    else if (grouping.skips_empty && (parts.keys.count == 0 || parts.set_count))
-        expr_list_add(builder, &parts.keys, expr_long(builder, 0));
-
-    const Plan *plan = parts.set_count
-                           ? plan_grouping_sets(builder, native->input.plan, parts.keys, parts.sets,
-                                                parts.set_count, parts.calls, parts.call_count)
-                           : plan_aggregate(builder, native->input.plan, grouping.seeds, parts.keys,
-                                            parts.calls, parts.call_count);
-    native->result = (Relation){builder, plan};
-    native->result.time =
-        bucket ? plan_column(builder, plan, parts.dimensions.count) : expr_long(builder, grouping.all_time);
-    *out = (Grouped){parts.dimensions.count,
-                     parts.set_count ? plan_column(builder, plan, plan->schema.count - 1) : NULL};
-    return name_results(&parts, out->subtotal, error);
+        native->result.time = expr_column(builder, parts.keys.count, TYPE_LONG, false);
+    /* Unlike no key at all, a constant one makes a group only where there are rows. */
+    if (bucket || grouping.skips_empty)
+        expr_list_add(builder, &parts.keys, bucket ? bucket : expr_long(builder, 0));
+    TRY(aggregate(&parts, grouping.seeds, &out->subtotal, error));
+    return post_aggregators_add(native, error);
 }

@@ -102,7 +102,7 @@ static Status add_order_column(Relation *result, size_t dimension_count, const F
     const Expr *value;
     bool descending;
     StringOrder order = ORDER_LEXICOGRAPHIC;
-    TRY(relation_require(result, &name, &value, error));
+    TRY(relation_require_rank(result, &name, &value, error));
     TRY(read_direction(spec, &descending, error));
     TRY(string_order_from_json(&ordering, &order, error));
     for (size_t i = 0; i < dimension_count; i++)

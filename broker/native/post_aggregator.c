@@ -1,5 +1,7 @@
 #include "broker/native/post_aggregator.h"
 
+#include <math.h>
+
 #include "common/dialect/expression.h"
 #include "common/dialect/filter.h"
 
@@ -105,6 +107,14 @@ static Status post_aggregator_from_json(Relation *row, const Field *spec, const 
     return spec_check(row->builder, spec, error);
 }
 
+/* Ranks what is infinite or NaN below every finite value. */
+static const Expr *finite_first(Builder *builder, const Expr *value) {
+    const Expr *finite =
+        expr_call(builder, "less", expression_call(builder, "abs", value), expr_double(builder, INFINITY));
+    return expr_call(builder, "case", finite, value, expr_call(builder, "not", finite),
+                     expr_double(builder, -INFINITY));
+}
+
 Status post_aggregators_add(Native *native, Error *error) {
     Field list;
     size_t count;
@@ -116,6 +126,10 @@ Status post_aggregators_add(Native *native, Error *error) {
         TRY(post_aggregator_from_json(&native->result, &spec, &value, error));
         TRY(field_required_string(&spec, "name", &name, error));
         TRY(relation_add_output(&native->result, name, value, &spec, error));
+        const char *ordering = "";
+        TRY(field_optional_string(&spec, "ordering", &ordering, error));
+        if (g_str_equal(ordering, "numericFirst") && type_is_real(value->type))
+            native->result.columns[native->result.count - 1].rank = finite_first(native->builder, value);
     }
     return STATUS_OK;
 }

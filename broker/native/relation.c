@@ -114,6 +114,13 @@ Status relation_require(Relation *relation, const Field *field, const Expr **out
     return STATUS_INVALID;
 }
 
+Status relation_require_rank(Relation *relation, const Field *field, const Expr **out, Error *error) {
+    TRY(relation_require(relation, field, out, error));
+    const NamedColumn *column = find(relation, json_string_value(field->json));
+    *out = column && column->rank ? column->rank : *out;
+    return STATUS_OK;
+}
+
 Status relation_add_virtual_columns(Relation *relation, const Field *query, Error *error) {
     Arena *arena = relation->builder->arena;
     Field list;

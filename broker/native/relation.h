@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     const Expr *expr; /* on the plan's columns; NULL for a virtual column that nothing has used yet */
+    const Expr *rank; /* NULL, or what it is sorted by instead */
     const Field *virtual_spec;
     bool resolving;
 } NamedColumn;
@@ -34,6 +35,9 @@ Scope relation_scope(Relation *relation);
 
 /* The column that the string `field` names, which must be there. */
 MUST_USE Status relation_require(Relation *relation, const Field *field, const Expr **out, Error *error);
+
+/* The same, for sorting by it. */
+MUST_USE Status relation_require_rank(Relation *relation, const Field *field, const Expr **out, Error *error);
 
 /* Adds the "virtualColumns" of `query`. They may refer to each other in any order. */
 MUST_USE Status relation_add_virtual_columns(Relation *relation, const Field *query, Error *error);

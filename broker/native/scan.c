@@ -56,7 +56,8 @@ static Status add_all_columns(Native *native, Error *error) {
     Selection selection;
     TRY(native_selection(native, &selection, error));
     for (size_t i = 0; i < selection.schema.count; i++)
-        add_column(native, selection.schema.columns[i].name);
+        if (column_is_listed(selection.schema.columns[i].name))
+            add_column(native, selection.schema.columns[i].name);
     for (size_t i = 0; i < native->input.count; i++) {
         const NamedColumn *column = &native->input.columns[i];
         if (column->virtual_spec ? !schema_find(selection.schema, column->name) : i < native->stored_count)

@@ -51,7 +51,8 @@ static void add_segment(Survey *survey, const SegmentListing *segment) {
     json_t *analysis = analysis_new(&survey->options, segment);
     for (size_t i = 0; i < segment->shard.schema.count; i++) {
         const SchemaColumn *column = &segment->shard.schema.columns[i];
-        if (!survey->included || json_object_get(survey->included, column->name))
+        if (survey->included ? json_object_get(survey->included, column->name) != NULL
+                             : column_is_listed(column->name))
             analysis_add_column(analysis, column);
     }
     json_object_set_new(survey->analyses, shard_path(segment->shard.key).text, analysis);

@@ -12,7 +12,7 @@ static Status read_metric(Ranking ranking, const Field *spec, Error *error);
 
 static Status by_value_of(Ranking ranking, const Field *name, Error *error) {
     const Expr *metric;
-    TRY(relation_require(&ranking.native->result, name, &metric, error));
+    TRY(relation_require_rank(&ranking.native->result, name, &metric, error));
     sort_keys_add(ranking.native->builder, ranking.order, metric, !ranking.inverted);
     return STATUS_OK;
 }

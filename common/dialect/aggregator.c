@@ -62,13 +62,25 @@ static Status any_value(const Reading *reading, Aggregator *out, Error *error) {
     return STATUS_OK;
 }
 
+static const Expr *pick_time(Builder *builder, const Scope *scope, const char *column) {
+    const Expr *row_time = scope->find(scope->context, TIME_COLUMN);
+    const Expr *picked =
+        column ? scope->find(scope->context, arena_printf(builder->arena, PICK_TIME_PREFIX "%s", column))
+               : NULL;
+    return picked && picked->kind != EXPR_CONSTANT ? expr_call(builder, "coalesce", picked, row_time)
+                                                   : row_time;
+}
+
 static Status by_time(const Reading *reading, Aggregator *out, Error *error) {
     const Expr *input;
-    const char *time = TIME_COLUMN;
+    const char *column = NULL, *time_column = TIME_COLUMN;
     TRY(read_input(reading, &input, error));
-    TRY(field_optional_string(reading->spec, "timeColumn", &time, error));
+    TRY(field_optional_string(reading->spec, "fieldName", &column, error));
+    TRY(field_optional_string(reading->spec, "timeColumn", &time_column, error));
+    const Scope *scope = reading->scope;
     const Expr *args[] = {single_value(reading->builder, input),
-                          reading->scope->find(reading->scope->context, time)};
+                          g_str_equal(time_column, TIME_COLUMN) ? pick_time(reading->builder, scope, column)
+                                                                : scope->find(scope->context, time_column)};
     out->call = aggregate_call(reading->builder, reading->type->function, args, 2, out->name);
     return STATUS_OK;
 }

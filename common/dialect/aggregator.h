@@ -10,6 +10,7 @@ typedef struct {
     ValueType type; /* of the result, which is the call's cast to it */
 } Aggregator;
 
-/* First and last aggregators take their time from the scope's TIME_COLUMN unless they name another. */
+/* First and last aggregators take their time from their column's PICK_TIME_PREFIX twin, for which the scope
+ * gives a constant if there is none, or else from TIME_COLUMN, unless they name another. */
 MUST_USE Status aggregator_from_json(Builder *builder, const Field *spec, const Scope *scope, Aggregator *out,
                                      Error *error);

@@ -15,6 +15,12 @@ typedef enum {
 
 #define TIME_COLUMN "__time"
 
+/* A first or last metric that was rolled up has the time of the row that it was picked from beside it, in a
+ * column of this prefix and its own name. Listings of columns leave those out. */
+#define PICK_TIME_PREFIX "__time_of_"
+
+static inline bool column_is_listed(const char *name) { return !g_str_has_prefix(name, PICK_TIME_PREFIX); }
+
 static inline bool type_is_real(ValueType type) { return type == TYPE_FLOAT || type == TYPE_DOUBLE; }
 static inline bool type_is_text(ValueType type) { return type == TYPE_STRING || type == TYPE_BYTES; }
 static inline size_t type_width(ValueType type) {

@@ -3,9 +3,6 @@
 
 #include "overlord/spec/data_schema.h"
 
-/* What starts the name of a COLUMN_PICK_TIME. The name of its metric follows. */
-#define PICK_TIME_PREFIX "__time_of_"
-
 /* Each appends to the schema's columns. */
 MUST_USE Status dimensions_parse(SpecParser *parser, const Field *field, DataSchema *schema, Error *error);
 MUST_USE Status metrics_parse(SpecParser *parser, const Field *field, DataSchema *schema, Error *error);

@@ -13,6 +13,7 @@ CORPUS = REPOSITORY.parent / "shared/conformance"
 # Each suite that passes in full, and the clusters on which it runs: (historicals, deep storage).
 SUITES = {
     "core": [(1, "directory"), (3, "directory"), (1, "s3"), (3, "s3")],
+    "native": [(1, "directory"), (3, "directory")],
 }
 
 RUNS = [(suite, *cluster) for suite, clusters in SUITES.items() for cluster in clusters]
