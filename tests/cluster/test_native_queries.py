@@ -243,7 +243,7 @@ def test_the_legacy_null_mode_is_a_view_of_the_same_data(up):
     assert [table.count(condition) for condition in counts] == [2, 2, 3, 1, 0]
     assert table.groups(aggregations=[SUM], filter=selector("city", "Rome")) == [(0,)]
     cluster.stop()
-    del cluster.process.env["HENGE_USE_DEFAULT_VALUE_FOR_NULL"]
+    cluster.process.env["HENGE_USE_DEFAULT_VALUE_FOR_NULL"] = "false"
     cluster.start()
     assert table.groups("city") == [(None, 1), ("", 1), ("Lima", 1), ("Oslo", 1)]
 
