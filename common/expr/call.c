@@ -217,7 +217,8 @@ const Expr *expr_apply(Builder *builder, const char *name, const Expr *const *ar
     ValueType result;
     const Expr **fitted = expr_fit_args(builder, &function->signature, args, arg_count, &result);
     for (size_t i = 0; i < arg_count; i++) {
-        if (signature_arg(&function->signature, i) & ARG_LITERAL)
+        bool tests_null = function->predicate && expr_is_null(fitted[i]); /* as in x IN (1, NULL) */
+        if ((signature_arg(&function->signature, i) & ARG_LITERAL) && !tests_null)
             continue;
         if (function->sees_nulls && fitted[i]->type == TYPE_STRING)
             fitted[i] = expr_empty_as_null(builder, fitted[i]);
