@@ -1,7 +1,5 @@
-add_executable(bench_encodings encodings.c)
-target_link_libraries(bench_encodings PRIVATE henge_test_support)
-set_target_properties(bench_encodings PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
-
-add_executable(bench_catalog catalog.c)
-target_link_libraries(bench_catalog PRIVATE henge_test_support)
-set_target_properties(bench_catalog PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
+foreach(name catalog encodings functions)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE henge_test_support)
+  set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
+endforeach()

@@ -1,0 +1,368 @@
+/* functions.c: prints, in Markdown, the CPU time for a row of every function and aggregate of the engine.
+ *
+ * Inputs are flat and in random order, so nothing is saved by a dictionary or by runs of equal times. It
+ * fails if some overload is in no formula. An argument restricts it to the formulas that contain that text.
+ */
+#include <stdio.h>
+#include <time.h>
+
+#include "common/base/timestamp.h"
+#include "common/expr/aggregate.h"
+#include "common/expr/evaluate.h"
+#include "common/vector/list.h"
+#include "tests/unit/support/formula.h"
+#include "tests/unit/support/segments.h"
+
+enum { ROWS = 1 << 20, DISTINCT_ROWS = 16 * BATCH_ROWS, GROUPS = 1000 };
+
+/* n and m are longs, x and y doubles, t and u times, and s a URL. */
+static const char *const scalars[] = {
+    "add(n, m)",
+    "add(x, y)",
+    "subtract(n, m)",
+    "subtract(x, y)",
+    "multiply(n, m)",
+    "multiply(x, y)",
+    "divide(n, m)",
+    "divide(x, y)",
+    "modulo(n, m)",
+    "modulo(x, y)",
+    "divide_or_zero(x, y)",
+    "pow(x, y)",
+    "long_pow(m, 3)",
+    "equal(n, m)",
+    "equal(x, y)",
+    "equal(s, word)",
+    "not_equal(n, m)",
+    "not_equal(x, y)",
+    "not_equal(s, word)",
+    "less(n, m)",
+    "less(x, y)",
+    "less(s, word)",
+    "less_equal(n, m)",
+    "less_equal(x, y)",
+    "less_equal(s, word)",
+    "greater(n, m)",
+    "greater(x, y)",
+    "greater(s, word)",
+    "greater_equal(n, m)",
+    "greater_equal(x, y)",
+    "greater_equal(s, word)",
+    "same(n, m)",
+    "same(x, y)",
+    "same(s, word)",
+    "null_if(n, m)",
+    "and(n, m)",
+    "or(n, m)",
+    "not(n)",
+    "is_true(n)",
+    "is_null(n)",
+    "case(less(x, 500), s, 1, word)",
+    "coalesce(null_if(n, m), m)",
+    "greatest(n, m)",
+    "least(s, word)",
+    "in(m, 1, 2, 3)",
+    "in(x, 1.5, 2.5)",
+    "in(s, 'a', 'b')",
+    "map_lookup(word, 'Word1', 'a', 'Word2', 'b')",
+    "to_long(digits)",
+    "to_long(x)",
+    "to_double(n)",
+    "to_double(digits)",
+    "to_float(x)",
+    "to_string(n)",
+    "to_string(x)",
+    "to_boolean(word)",
+    "abs(n)",
+    "abs(x)",
+    "acos(y)",
+    "asin(y)",
+    "atan(x)",
+    "atan2(x, y)",
+    "cbrt(x)",
+    "ceil(x)",
+    "copysign(x, y)",
+    "cos(x)",
+    "cosh(y)",
+    "cot(x)",
+    "degrees(x)",
+    "exp(y)",
+    "expm1(y)",
+    "floor(x)",
+    "get_exponent(x)",
+    "hypot(x, y)",
+    "log(x)",
+    "log10(x)",
+    "log1p(x)",
+    "max(n, m)",
+    "max(x, y)",
+    "min(n, m)",
+    "min(x, y)",
+    "next_up(x)",
+    "nextafter(x, y)",
+    "radians(x)",
+    "remainder(x, y)",
+    "rint(x)",
+    "round(n, -2)",
+    "round(x, 2)",
+    "scalb(x, y)",
+    "signum(x)",
+    "sin(x)",
+    "sinh(y)",
+    "sqrt(x)",
+    "tan(x)",
+    "tanh(y)",
+    "truncate(n, -2)",
+    "truncate(x, 2)",
+    "ulp(x)",
+    "bitwise_and(n, m)",
+    "bitwise_or(n, m)",
+    "bitwise_xor(n, m)",
+    "shift_left(n, m)",
+    "shift_right(n, m)",
+    "bits_of_double(x)",
+    "double_of_bits(n)",
+    "concat(s, '/', word)",
+    "contains_string(s, 'item7')",
+    "decode_base64_utf8(base64)",
+    "fold_case(s)",
+    "format('%s: %05d', word, n)",
+    "format('%.2f', x)",
+    "human_readable_binary_byte_format(n)",
+    "human_readable_decimal_byte_format(n)",
+    "human_readable_decimal_format(n)",
+    "left(s, 20)",
+    "like(s, '%item7%')",
+    "lower(s)",
+    "lower(accented)",
+    "lpad(word, 20, '.')",
+    "ltrim(s, 'htps')",
+    "parse_long(digits)",
+    "repeat(word, 3)",
+    "replace(s, 'item', 'thing')",
+    "reverse(s)",
+    "right(s, 20)",
+    "rpad(word, 20)",
+    "rtrim(s)",
+    "starts_with(s, 'https')",
+    "strlen(s)",
+    "strlen(accented)",
+    "strpos(s, 'item')",
+    "substring(s, 8, 20)",
+    "trim(s)",
+    "upper(s)",
+    "upper(accented)",
+    "regexp_extract(s, 'item([0-9]+)', 1)",
+    "regexp_like(s, 'item[0-4]7')",
+    "regexp_matches(s, 'https.*7')",
+    "regexp_replace(s, 'item([0-9]+)', '$1')",
+    "regexp_split(s, '/')",
+    "sort_key(s, 'alphanumeric')",
+    "sort_key(digits, 'numeric')",
+    "sort_key(s, 'strlen')",
+    "sort_key(ipv4, 'version')",
+    "ipv4_match(ipv4, '10.0.0.0/8')",
+    "ipv4_parse(ipv4)",
+    "ipv4_stringify(n)",
+    "ipv6_match(ipv6, '2001:db8::/32')",
+    "bucket_start(t, 'UTC', 0, 0, 3600000, 0)",
+    "bucket_start(t, 'America/New_York', 0, 1, 0, 18000000)",
+    "bucket_ceiling(t, 'UTC', 1, 0, 0, 0)",
+    "months_between(t, u, 'UTC')",
+    "time_field(t, 'America/New_York', 8)",
+    "time_format(t, 'UTC', null)",
+    "time_format(t, 'America/New_York', 'yyyy-MM-dd HH:mm:ss')",
+    "time_parse(iso, 'UTC', null, 1)",
+    "time_parse(iso, 'UTC', 'yyyy-MM-dd\\'T\\'HH:mm:ss.SSSZ', 1)",
+    "time_shift(t, m, 'America/New_York', 1, 0, 0)",
+    "any_holds(equal(tags, 'Word1'))",
+    "list_as_text(tags)",
+    "list_concat(tags, tags)",
+    "list_distinct(tags)",
+    "list_each(tags)",
+    "list_element(tags, 1)",
+    "list_index_of(tags, word)",
+    "list_join(tags, ',')",
+    "list_keep(tags, less(tags, 'Word5'))",
+    "list_length(tags)",
+    "list_of(s, word)",
+    "list_only_value(tags)",
+    "list_slice(tags, 1, 2)",
+    "list_sum(list_range(3))",
+    "list_sum(list_of(x, y))",
+    "list_without_nulls(tags)",
+};
+
+static const char *const aggregates[] = {
+    "any(s)",        "bit_and(n)",     "bit_or(n)",
+    "bit_xor(n)",    "count()",        "earliest(s, t)",
+    "latest(n, t)",  "max(n)",         "max(x)",
+    "max_string(s)", "mean(n)",        "mean(x)",
+    "min(n)",        "min(x)",         "min_string(s)",
+    "stddev_pop(x)", "stddev_samp(x)", "string_agg(word, ',', 100000000)",
+    "sum(n)",        "sum(x)",         "var_pop(x)",
+    "var_samp(x)",
+};
+
+enum { N, M, T, U, X, Y, S, WORD, ACCENTED, DIGITS, BASE64, ISO, IPV4, IPV6, TAGS, COLUMN_COUNT };
+static const char *const column_names[] = {
+    "n", "m", "t", "u", "x", "y", "s", "word", "accented", "digits", "base64", "iso", "ipv4", "ipv6", "tags"};
+
+typedef struct {
+    Builder builder;
+    Vector columns[COLUMN_COUNT];
+    GHashTable *covered; /* the table rows that some formula has used */
+    size_t missing_count;
+} Bench;
+
+static void fill_row(Vector *columns, size_t row, uint64_t *seed, Arena *arena) {
+    int n = (int)random_below(seed, 1000000000), m = (int)random_below(seed, 100) + 1;
+    columns[N].longs[row] = n;
+    columns[M].longs[row] = m;
+    for (int c = T; c <= U; c++)
+        columns[c].longs[row] = 1600000000000 + (int64_t)random_below(seed, 1000 * DAY_MS);
+    columns[X].doubles[row] = (double)(random_next(seed) >> 11) * 0x1p-53 * 1000;
+    columns[Y].doubles[row] = (m - 0.5) / 100;
+    const char *texts[] = {
+        [S] = arena_printf(arena, "https://example.org/Shop/item%d?from=%d", n % 100000, m),
+        [WORD] = arena_printf(arena, "Word%d", m),
+        [ACCENTED] = arena_printf(arena, "Крупный Café %d", m),
+        [DIGITS] = arena_printf(arena, "%d", n),
+        [BASE64] = arena_printf(arena, "SGVsbG8sIFdvcmxk%s", m % 2 ? "IQ==" : ""),
+        [ISO] = arena_printf(arena, "%s", timestamp_format(columns[T].longs[row], NULL).text),
+        [IPV4] = arena_printf(arena, "%d.%d.%d.%d", m, n % 256, n % 251, n % 241),
+        [IPV6] = arena_printf(arena, "2001:db8:%x::%x", m, n % 65536)};
+    for (int c = S; c < TAGS; c++)
+        columns[c].texts[row] = text_of(texts[c]);
+}
+
+/* Rows of `tags` have 1 to 4 values. */
+static void fill_columns(Vector *columns, Arena *arena) {
+    uint64_t seed = 1;
+    for (int c = 0; c < TAGS; c++)
+        columns[c] = vector_new(arena, c < X ? TYPE_LONG : c < S ? TYPE_DOUBLE : TYPE_STRING, DISTINCT_ROWS);
+    uint32_t *offsets = arena_zeroed(arena, uint32_t, DISTINCT_ROWS + 1),
+             *picks = arena_array(arena, uint32_t, 4 * DISTINCT_ROWS);
+    for (size_t row = 0; row < DISTINCT_ROWS; row++) {
+        fill_row(columns, row, &seed, arena);
+        offsets[row + 1] = offsets[row] + 1 + (uint32_t)random_below(&seed, 4);
+        for (uint32_t i = offsets[row]; i < offsets[row + 1]; i++)
+            picks[i] = i % DISTINCT_ROWS;
+    }
+    columns[TAGS] =
+        list_new(arena, offsets, vector_take(&columns[WORD], picks, offsets[DISTINCT_ROWS], arena));
+}
+
+static const Expr *find_column(void *context, const char *name) {
+    Bench *bench = context;
+    for (size_t c = 0; c < COLUMN_COUNT; c++)
+        if (g_str_equal(column_names[c], name))
+            return expr_column(&bench->builder, c, bench->columns[c].type, c == TAGS);
+    return builder_reject(&bench->builder, STATUS_INVALID, "no column %s", name);
+}
+
+static const Expr *note_covered(Builder *builder G_GNUC_UNUSED, const Expr *part, void *covered) {
+    g_hash_table_add(covered, (void *)part->function);
+    return NULL;
+}
+
+static Batch batch_at(const Bench *bench, size_t start, Arena *arena) {
+    Batch batch = {BATCH_ROWS, COLUMN_COUNT, arena_array(arena, Vector, COLUMN_COUNT)};
+    for (size_t c = 0; c < COLUMN_COUNT; c++)
+        batch.columns[c] = vector_skip(&bench->columns[c], start % DISTINCT_ROWS);
+    return batch;
+}
+
+static double row_ns_since(clock_t start) { return (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / ROWS; }
+
+static Status time_scalar(Bench *bench, const char *formula, Error *error) {
+    const Expr *expr = formula_build(&bench->builder, formula, &(Scope){find_column, bench});
+    TRY(builder_check(&bench->builder, error));
+    expr_rewrite(&bench->builder, expr, note_covered, bench->covered);
+    Evaluator *evaluator = evaluator_new(bench->builder.arena, expr);
+    g_auto(Arena) scratch = {0};
+    clock_t start = clock();
+    for (size_t row = 0; row < ROWS; row += BATCH_ROWS) {
+        arena_reset(&scratch);
+        Batch batch = batch_at(bench, row, &scratch);
+        Vector result;
+        TRY(evaluator_run(evaluator, &batch, &scratch, &result, error));
+    }
+    printf("| `%s` | %.1f |\n", formula, row_ns_since(start));
+    return STATUS_OK;
+}
+
+static Status time_updates(Bench *bench, const AggregateCall *call, size_t group_count, Error *error) {
+    g_auto(Arena) arena = {0};
+    const AggregateFunction *function = call->function;
+    size_t words = function->state_bytes / sizeof(uint64_t);
+    uint32_t *groups = arena_array(&arena, uint32_t, BATCH_ROWS);
+    uint64_t seed = 1;
+    for (size_t row = 0; row < BATCH_ROWS; row++)
+        groups[row] = (uint32_t)(random_below(&seed, group_count) * words);
+    bool reduces = group_count == 1 && function->reduce;
+    States states = {arena_zeroed(&arena, uint64_t, group_count * words), reduces ? NULL : groups, BATCH_ROWS,
+                     call, &arena};
+    clock_t start = clock();
+    for (size_t row = 0; row < ROWS; row += BATCH_ROWS) {
+        Vector args[SIGNATURE_ARGS];
+        for (size_t i = 0; i < call->arg_count && call->args[i]->kind == EXPR_COLUMN; i++)
+            args[i] = vector_skip(&bench->columns[call->args[i]->only_column], row % DISTINCT_ROWS);
+        TRY((reduces ? function->reduce : function->update)(&states, args, error));
+    }
+    printf(" %.1f |", row_ns_since(start));
+    return STATUS_OK;
+}
+
+static Status time_aggregate(Bench *bench, const char *formula, Error *error) {
+    AggregateCall call = formula_build_aggregate(&bench->builder, formula, &(Scope){find_column, bench});
+    TRY(builder_check(&bench->builder, error));
+    g_hash_table_add(bench->covered, (void *)call.function);
+    printf("| `%s` |", formula);
+    TRY(time_updates(bench, &call, 1, error));
+    TRY(time_updates(bench, &call, GROUPS, error));
+    printf("\n");
+    return STATUS_OK;
+}
+
+static void expect_covered(Bench *bench, const Signature *row) {
+    if (!g_hash_table_contains(bench->covered, row)) {
+        fprintf(stderr, "An overload of %s is in no formula.\n", row->name);
+        bench->missing_count++;
+    }
+}
+
+static void expect_overloads_covered(const ScalarFunction *first, void *bench) {
+    for (const ScalarFunction *row = first; !g_strcmp0(row->signature.name, first->signature.name); row++)
+        expect_covered(bench, &row->signature);
+}
+
+static Status time_all(Bench *bench, const char *part, Error *error) {
+    printf("| Function | ns a row |\n|---|--:|\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++)
+        if (strstr(scalars[i], part))
+            TRY(time_scalar(bench, scalars[i], error));
+    printf("\n| Aggregate | ns a row, 1 group | %d groups |\n|---|--:|--:|\n", GROUPS);
+    for (size_t i = 0; i < G_N_ELEMENTS(aggregates); i++)
+        if (strstr(aggregates[i], part))
+            TRY(time_aggregate(bench, aggregates[i], error));
+    if (*part)
+        return STATUS_OK;
+    function_each(expect_overloads_covered, bench);
+    for (size_t i = 0; aggregate_table(i); i++)
+        for (const AggregateFunction *row = aggregate_table(i); row->signature.name; row++)
+            expect_covered(bench, &row->signature);
+    return bench->missing_count ? error_set(error, STATUS_INVALID, "add them to " __FILE__) : STATUS_OK;
+}
+
+int main(int argc, char **argv) {
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    Bench bench = {{&arena}, .covered = covered};
+    fill_columns(bench.columns, &arena);
+    Error error;
+    if (time_all(&bench, argc > 1 ? argv[1] : "", &error) == STATUS_OK)
+        return 0;
+    fprintf(stderr, "Failed: %s\n", error.message);
+    return 1;
+}
