@@ -51,7 +51,8 @@ services:
     <<: *node
     command: overlord --allow-local /input
     ports: ["127.0.0.1:${OVERLORD_PORT-8090}:8090"]
-    volumes: ["secrets:/secrets", "overlord:/data", "${INPUT_DIR:-./input}:/input:ro"]
+    # A nameless volume, here and below, gives each container scratch space of its own.
+    volumes: ["secrets:/secrets", "/data", "${INPUT_DIR:-./input}:/input:ro"]
     mem_limit: ${OVERLORD_MEMORY:-320m}
 
   historical:
@@ -66,13 +67,11 @@ services:
     <<: *node
     command: broker
     ports: ["127.0.0.1:${BROKER_PORT-8082}:8082"]
-    volumes: ["secrets:/secrets", "broker:/data"]
+    volumes: ["secrets:/secrets", "/data"]
     mem_limit: ${BROKER_MEMORY:-128m}
 
 volumes:
   secrets:
   redis:
   seaweedfs:
-  overlord:
   historical:
-  broker:

@@ -58,7 +58,7 @@ class Container:
         return docker("exec", self.id, "bash", "-c", script)
 
     def log(self):
-        return subprocess.run(["docker", "logs", self.id], capture_output=True, text=True).stderr
+        return subprocess.check_output(["docker", "logs", self.id], stderr=subprocess.STDOUT, text=True)
 
 
 class Compose(Api):
@@ -89,11 +89,11 @@ class Compose(Api):
         identifiers = [container.id for container in self.containers()]
 
         def healthy():
-            return set(docker("inspect", "-f", "{{.State.Health.Status}}", *identifiers).split()) == {
-                "healthy"
-            }
+            facts = json.loads(docker("inspect", *identifiers))
+            assert not any(each["RestartCount"] for each in facts), self.crashes()
+            return all(each["State"]["Health"]["Status"] == "healthy" for each in facts)
 
-        wait_until(healthy, "healthy containers", 120)
+        wait_until(healthy, "healthy containers", 120, pause=0.5)
         self.url = self.containers("broker")[0].api().url
         return self
 

@@ -22,7 +22,7 @@ CRASH = re.compile(
 )
 
 
-def wait_until(condition, what="a condition", timeout=30):
+def wait_until(condition, what="a condition", timeout=30, pause=0.002):
     """Returns the first true value of `condition()`. A refused or broken connection counts as false."""
     start, last = time.monotonic(), None
     while True:
@@ -35,7 +35,7 @@ def wait_until(condition, what="a condition", timeout=30):
         waited = time.monotonic() - start
         if waited > timeout:
             raise AssertionError(f"waited {timeout} s for {what}; last saw {last!r}")
-        time.sleep(min(0.002 + waited / 20, 0.2))
+        time.sleep(pause + min(waited / 20, 0.2))
 
 
 _ports_handed_out = set()
