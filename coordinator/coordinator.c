@@ -246,8 +246,9 @@ static gpointer run_collector(gpointer argument) {
     Coordinator *coordinator = argument;
     Duties *duties = coordinator->duties;
     g_autoptr(GArray) spent = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(uint64_t));
     Collector collector = {coordinator->follower, duties->store,
-                           coordinator->node->settings.segment_retention_ms, spent};
+                           coordinator->node->settings.segment_retention_ms, spent, waiting};
     for (Error error, last = {0}; !duties->stopping;) {
         Leader leader = current_leader(coordinator);
         bool more = false;

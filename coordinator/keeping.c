@@ -95,13 +95,18 @@ static Status delete_doomed(Collector *collector, Leader leader, Arena *arena, b
     return leader_deleted(leader, paths, error);
 }
 
-static Status prune_spent(Collector *collector, Leader leader, bool *more, Error *error) {
-    size_t count = MIN(collector->spent->len, BATCH_SIZE);
-    if (!count)
+static Status prune_spent(Collector *collector, Leader leader, Error *error) {
+    if (monotonic_ms() < collector->prune_at_ms)
         return STATUS_OK;
-    TRY(leader_prune(leader, (uint64_t *)collector->spent->data, count, error));
-    g_array_remove_range(collector->spent, 0, count);
-    *more = true;
+    GArray *due = collector->waiting;
+    while (due->len) {
+        size_t count = MIN(due->len, BATCH_SIZE);
+        TRY(leader_prune(leader, &g_array_index(due, uint64_t, due->len - count), count, error));
+        g_array_set_size(due, due->len - count);
+    }
+    collector->waiting = collector->spent;
+    collector->spent = due;
+    collector->prune_at_ms = monotonic_ms() + CLAMP(collector->retention_ms, SECOND_MS / 2, MINUTE_MS);
     return STATUS_OK;
 }
 
@@ -110,6 +115,6 @@ Status collect_garbage(Collector *collector, Leader leader, uint64_t pinned_seq,
     *more = false;
     TRY(give_up_expired(collector, leader, pinned_seq, &arena, more, error));
     TRY(delete_doomed(collector, leader, &arena, more, error));
-    TRY(prune_spent(collector, leader, more, error));
+    TRY(prune_spent(collector, leader, error));
     return sweep_dead_attempts(collector, leader, &arena, more, error);
 }

@@ -14,7 +14,10 @@ typedef struct {
     Follower *follower;
     Store *store;
     int64_t retention_ms;
-    GArray *spent; /* tickets whose records are yet to be pruned */
+    /* Tickets whose records are to be pruned. They first wait a while, so that followers, also those that are
+     * just starting, read their last changes and need not start afresh. */
+    GArray *spent, *waiting;
+    int64_t prune_at_ms;
 } Collector;
 
 /* Does a bounded part of what is due, and sets *more if that was not all:

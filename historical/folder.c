@@ -19,6 +19,11 @@ char *cache_folder_file(const CacheFolder *folder, ShardKey key) {
                            key.attempt, key.number);
 }
 
+uint64_t cache_folder_free_bytes(const CacheFolder *folder) {
+    struct statvfs disk;
+    return statvfs(folder->segments_path, &disk) == 0 ? disk.f_bavail * disk.f_frsize : 0;
+}
+
 static Status lock_first_free(const char *dir, CacheFolder *folder, Error *error) {
     Status status = STATUS_CONFLICT;
     for (int number = 1; status == STATUS_CONFLICT; number++) {
@@ -53,10 +58,8 @@ static bool parse_name(const CacheFolder *folder, const char *name, const char *
 
 static Status take_stock(CacheFolder *folder, Error *error) {
     g_autoptr(GDir) listing = g_dir_open(folder->segments_path, 0, NULL);
-    struct statvfs disk;
-    if (!listing || statvfs(folder->segments_path, &disk) != 0)
+    if (!listing)
         return error_errno(error, "cannot read %s", folder->segments_path);
-    folder->room_bytes = disk.f_bavail * disk.f_frsize;
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_strdup_printf("%s/%s", folder->segments_path, name);
         ShardKey key;
@@ -65,7 +68,7 @@ static Status take_stock(CacheFolder *folder, Error *error) {
             TRY(folder_remove(path, error));
         } else if (parse_name(folder, name, path, &key) && stat(path, &facts) == 0) {
             g_array_append_vals(folder->found, &(CachedFile){key, facts.st_size}, 1);
-            folder->room_bytes += facts.st_size;
+            folder->found_bytes += facts.st_size;
         }
     }
     return STATUS_OK;

@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     char *path, *segments_path, *identity;
     Descriptor lock;
-    GArray *found;       /* of CachedFile: what an earlier run left */
-    uint64_t room_bytes; /* the disk's free space, and what those files take */
+    GArray *found; /* of CachedFile: what an earlier run left */
+    uint64_t found_bytes;
 } CacheFolder;
 
 MUST_USE Status cache_folder_claim(const char *dir, CacheFolder **out, Error *error);
@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheFolder, cache_folder_destroy)
 
 /* Empties the folder, and `found`, if it was another cluster's: the same keys mean other files there. */
 MUST_USE Status cache_folder_adopt(CacheFolder *folder, const char *cluster_id, Error *error);
+
+/* Of its disk; 0 if that cannot be told. */
+uint64_t cache_folder_free_bytes(const CacheFolder *folder);
 
 /* Free it with g_free. */
 char *cache_folder_file(const CacheFolder *folder, ShardKey key);

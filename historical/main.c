@@ -10,6 +10,8 @@ static Metric capacity_metric = {"henge_historical_capacity_bytes", METRIC_GAUGE
 
 typedef struct {
     Service service;
+    const CacheFolder *folder;
+    uint64_t capacity_bytes;
     Member *member;
 } Historical;
 
@@ -18,8 +20,20 @@ static void on_event(void *context G_GNUC_UNUSED, const Event *event) {
         node_stop(event->failure);
 }
 
-static void describe(void *historical, Presence *presence) {
-    presence->draining = ((Historical *)historical)->service.draining;
+static uint64_t default_capacity(uint64_t room_bytes) { return room_bytes / 100 * DEFAULT_CACHE_PERCENT; }
+
+/* A disk that was full at start-up must not limit the cache for good. The default grows only in large steps,
+ * and never shrinks, because every change makes the coordinator rebalance. */
+static void describe(void *context, Presence *presence) {
+    Historical *historical = context;
+    if (!historical->service.node->settings.cache_size_bytes) {
+        uint64_t possible_bytes = default_capacity(cache_folder_free_bytes(historical->folder));
+        if (possible_bytes > historical->capacity_bytes + historical->capacity_bytes / 4)
+            historical->capacity_bytes = possible_bytes;
+    }
+    metric_set(&capacity_metric, historical->capacity_bytes);
+    presence->capacity_bytes = historical->capacity_bytes;
+    presence->draining = historical->service.draining;
 }
 
 static Status ready(void *context, Error *error) {
@@ -50,16 +64,17 @@ static Status run(Node *node, Error *error) {
     TRY(cache_folder_claim(settings->dir, &folder, error));
     TRY(cache_start(folder, store, &cache, error));
 
-    Historical historical = {.service = {node, cache}};
+    uint64_t capacity_bytes = settings->cache_size_bytes
+                                  ? (uint64_t)settings->cache_size_bytes
+                                  : default_capacity(cache_folder_free_bytes(folder) + folder->found_bytes);
+    Historical historical = {{node, cache}, folder, capacity_bytes};
     ListenerOptions options = {settings->listen,      (int)settings->data_port, epoch_new(),
                                settings->cluster_key, service_handle,           &historical.service};
     g_autoptr(Listener) listener = NULL;
     TRY(listener_start(&options, &listener, error));
 
     g_autofree char *endpoint = endpoint_format(settings->advertise, listener_port(listener));
-    uint64_t capacity_bytes = settings->cache_size_bytes ? (uint64_t)settings->cache_size_bytes
-                                                         : folder->room_bytes / 100 * DEFAULT_CACHE_PERCENT;
-    Presence presence = {HISTORICAL, node->url, options.epoch, folder->identity, endpoint, capacity_bytes};
+    Presence presence = {HISTORICAL, node->url, options.epoch, folder->identity, endpoint};
     log_info("opened the cache", log_text("folder", folder->path), log_text("identity", folder->identity),
              log_number("capacity_bytes", capacity_bytes));
     g_autoptr(Member) member = historical.member =
@@ -67,7 +82,6 @@ static Status run(Node *node, Error *error) {
                                                .on_event = on_event, .describe = describe});
     service_register_metrics();
     metrics_register(&capacity_metric);
-    metric_set(&capacity_metric, capacity_bytes);
     return node_serve(node, &(NodeHooks){&historical, ready, drain}, error);
 }
 

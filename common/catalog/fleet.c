@@ -293,6 +293,7 @@ void fleet_update(Fleet *fleet, Peers historicals, const char *cluster_id) {
             link->thread = g_thread_new("watch", run_link, link);
         }
         link->server.presence.draining = presence->draining;
+        link->server.presence.capacity_bytes = presence->capacity_bytes;
     }
     g_hash_table_foreach(links->by_epoch, mark_presence, present);
 }

@@ -17,7 +17,6 @@ enum {
     PAGE_RUN,
     PAGE_SEQ,
     PAGE_HORIZON,
-    PAGE_PRUNINGS,
     PAGE_CURSOR,
     PAGE_LOWEST,
     PAGE_PENDING,
@@ -39,6 +38,7 @@ typedef struct {
     SchemaPool *new_schemas; /* if afresh */
     GHashTable *changes;     /* ticket → Change */
     redisReply *last_page;
+    uint64_t first_seq; /* Redis's, at the first page */
 } Batch;
 
 static void change_destroy(gpointer pointer) {
@@ -104,18 +104,15 @@ static Status read_record(const redisReply *record, SchemaPool *schemas, Batch *
     return STATUS_OK;
 }
 
-static bool same_text(const redisReply *a, const redisReply *b, size_t index) {
-    return g_str_equal(reply_string(reply_at(a, index)), reply_string(reply_at(b, index)));
-}
-
-/* Whether the page may lack a change: Redis has restarted, or has pruned a commit that hides a shard which
- * was read before. */
+/* Whether the batch may lack a change: Redis has restarted, or has pruned one made since the batch's start.
+ */
 static bool page_breaks_batch(const Follower *follower, const Batch *batch, const redisReply *page) {
-    if (batch->afresh)
-        return batch->last_page && (!same_text(page, batch->last_page, PAGE_RUN) ||
-                                    !same_text(page, batch->last_page, PAGE_PRUNINGS));
-    return !g_str_equal(reply_string(reply_at(page, PAGE_RUN)), follower->source->checked_run) ||
-           reply_number(reply_at(page, PAGE_HORIZON)) > follower->seq;
+    if (batch->afresh && !batch->last_page)
+        return false;
+    const char *run =
+        batch->afresh ? reply_string(reply_at(batch->last_page, PAGE_RUN)) : follower->source->checked_run;
+    return !g_str_equal(reply_string(reply_at(page, PAGE_RUN)), run) ||
+           reply_number(reply_at(page, PAGE_HORIZON)) > (batch->afresh ? batch->first_seq : follower->seq);
 }
 
 static Status read_pages(const Follower *follower, Batch *batch, Error *error) {
@@ -139,6 +136,8 @@ static Status read_pages(const Follower *follower, Batch *batch, Error *error) {
             TRY(read_record(records->element[i], batch->afresh ? batch->new_schemas : source->schemas, batch,
                             error));
         cursor = reply_number(reply_at(page, PAGE_CURSOR));
+        if (!batch->last_page)
+            batch->first_seq = reply_number(reply_at(page, PAGE_SEQ));
         g_clear_pointer(&batch->last_page, freeReplyObject);
         batch->last_page = g_steal_pointer(&page);
         if (!cursor)

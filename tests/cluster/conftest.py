@@ -89,7 +89,7 @@ def nodes(by_hand):
 
 @pytest.fixture
 def stage(by_hand):
-    """stage(historicals=2, SETTING=value) gives a Scene: one ready node of each role, and that many historicals."""
+    """stage(historicals=2, SETTING=value) gives a Scene whose nodes are all ready."""
 
     def make(historicals=1, **settings):
         # As variables, which a node ignores if they are for another role.

@@ -1,6 +1,7 @@
 """The rules of docs/consistency.md, on real processes."""
 
 import contextlib
+import http.client
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -170,28 +171,53 @@ def test_replaced_files_and_records_go_after_the_retention_period(stage):
     assert totals(scene, "t") == totals(scene.nodes.start("broker"), "t") == (2, 32)
 
 
-def test_a_running_query_keeps_its_segments(stage, tmp_path):
-    scene = stage(segment_retention="0ms", allow_local=tmp_path)
-    count = 30_000
-    with (tmp_path / "wide.json").open("w") as file:
-        file.writelines(json.dumps({"ts": day(1), "text": f"{i:01000}"}) + "\n" for i in range(count))
-    source = {"type": "local", "files": [str(tmp_path / "wide.json")]}
-    wide = scene.load(task_spec("t", source, {"text": "string"}))
-    unpinned = scene.load(rows_spec("other", [(1, 1)]))
-    scene.load(rows_spec("other", [(1, 2)]))
+WIDE_ROWS = 30_000
 
+
+def load_wide_rows(scene, folder):
+    """More bytes than the buffers between a historical and a client hold."""
+    with (folder / "wide.json").open("w") as file:
+        file.writelines(json.dumps({"ts": day(1), "text": f"{i:01000}"}) + "\n" for i in range(WIDE_ROWS))
+    source = {"type": "local", "files": [str(folder / "wide.json")]}
+    return scene.load(task_spec("t", source, {"text": "string"}))
+
+
+@contextlib.contextmanager
+def unread_scan(scene):
     with contextlib.closing(scene.connect()) as connection:
         scan = {"queryType": "scan", "dataSource": "t", "intervals": [days(1)]}
         connection.request("POST", "/druid/v2", json.dumps(scan), {"Content-Type": "application/json"})
-        unread = connection.getresponse()
+        yield connection.getresponse()
+
+
+def test_a_running_query_keeps_its_segments(stage, tmp_path):
+    scene = stage(segment_retention="0ms", allow_local=tmp_path)
+    wide = load_wide_rows(scene, tmp_path)
+    unpinned = scene.load(rows_spec("other", [(1, 1)]))
+    scene.load(rows_spec("other", [(1, 2)]))
+    with unread_scan(scene) as response:
         scene.load(rows_spec("t", [(1, 1)]))
         wait_until(lambda: not scene.stored_files(unpinned), "collection")
         wait_until(lambda: len(cached_files(scene.historicals[0])) == 3, "the unpinned segment to leave")
         assert scene.stored_files(wide)
-        assert sum(len(batch["events"]) for batch in json.load(unread)) == count
+        assert sum(len(batch["events"]) for batch in json.load(response)) == WIDE_ROWS
     wait_until(
         lambda: len(scene.stored_files()) == len(cached_files(scene.historicals[0])) == 2, "letting go"
     )
+
+
+@pytest.mark.parametrize("fault", ["death", "damage"])
+def test_a_failure_after_the_first_byte_aborts_the_response(stage, tmp_path, fault):
+    scene = stage(allow_local=tmp_path)
+    load_wide_rows(scene, tmp_path)
+    with unread_scan(scene) as response:
+        if fault == "death":
+            scene.historicals[0].kill()
+        else:
+            with cached_files(scene.historicals[0])[0].open("r+b") as file:
+                file.write(b"x")
+        with pytest.raises((http.client.IncompleteRead, ConnectionError)):
+            response.read()
 
 
 def test_without_redis_only_allow_stale_answers(stage):
@@ -206,7 +232,7 @@ def test_without_redis_only_allow_stale_answers(stage):
     assert totals(scene, "t") == (2, 3)
 
 
-@pytest.mark.parametrize("loss", ["everything", "the last commit"])
+@pytest.mark.parametrize("loss", [pytest.param("everything", marks=pytest.mark.slow), "the last commit"])
 def test_a_redis_that_has_lost_commits_halts_the_cluster(stage, loss):
     scene = stage(segment_retention="0ms")
     scene.load(rows_spec("t", [(1, 1)]))

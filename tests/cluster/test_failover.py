@@ -11,7 +11,7 @@ from harness.scenes import COORDINATOR, Asking, cached_files, day, days, refusal
 EIGHT_DAYS = rows_spec("t", [(number, 1) for number in range(1, 9)])
 
 
-@pytest.mark.parametrize("fault", ["kill", "pause"])
+@pytest.mark.parametrize("fault", ["kill", pytest.param("pause", marks=pytest.mark.slow)])
 def test_with_two_replicas_losing_a_historical_fails_no_query(stage, fault):
     scene = stage(historicals=2, replicas=2)
     scene.load(EIGHT_DAYS)

@@ -109,16 +109,17 @@ function operations.deleted(token, paths)
     return 1
 end
 
+-- The horizon is the latest change that can no longer be read. A follower from before it must start afresh.
 function operations.prune(token, tickets)
     require_coordinator(token)
     local horizon = cluster_number('horizon')
     for ticket in string.gmatch(tickets, '%d+') do
-        horizon = math.max(horizon, tonumber(call('HGET', commit_key(ticket), 'live')) or 0)
+        horizon = math.max(horizon, tonumber(call('ZSCORE', 'henge:changes', ticket)) or 0)
         call('ZREM', 'henge:changes', ticket)
         call('DEL', commit_key(ticket))
     end
     call('HSET', CLUSTER, 'horizon', digits(horizon))
-    return call('HINCRBY', CLUSTER, 'prunings', 1)
+    return 1
 end
 
 -- A page of the commits that changed after `cursor`, for a follower that is at `base` and was loaded while the
@@ -126,8 +127,7 @@ end
 -- checked, if Redis has at least what it has seen.
 function operations.changes(known, base, cursor)
     require_not_halted()
-    local id, checked, seq, horizon, prunings = unpack(call('HMGET', CLUSTER, 'id', 'checked', 'seq', 'horizon',
-                                                            'prunings'))
+    local id, checked, seq, horizon = unpack(call('HMGET', CLUSTER, 'id', 'checked', 'seq', 'horizon'))
     if checked ~= known or tonumber(seq) < tonumber(base) then
         require_checked()
     end
@@ -146,6 +146,6 @@ function operations.changes(known, base, cursor)
     end
     local more = #records == PAGE_COMMITS or bytes > PAGE_BYTES
     local lowest_open = call('ZRANGE', 'henge:open', 0, 0, 'WITHSCORES')[2] or cluster_number('ticket') + 1
-    return {id, checked, seq, horizon, prunings, more and cursor or 0, lowest_open,
+    return {id, checked, seq, horizon, more and cursor or 0, lowest_open,
             call('SMEMBERS', 'henge:pending'), records, cluster_number('default_for_null')}
 end
