@@ -10,11 +10,15 @@ from harness import REPOSITORY
 
 CORPUS = REPOSITORY.parent / "shared/conformance"
 
-# Each suite that passes in full, and the clusters on which it runs: (historicals, deep storage).
+# Each suite, or part of one, that passes in full, and its clusters: (historicals, deep storage).
 SUITES = {
     "core": [(1, "directory"), (3, "directory"), (1, "s3"), (3, "s3")],
     "native": [(1, "directory"), (3, "directory")],
+    "sql/wikipedia/": [(1, "directory"), (3, "directory")],
 }
+
+# The cases among those that need a join or a subquery in an expression, and must be refused.
+REFUSED = {"sql/wikipedia/": ["in-subquery", "join", "left-join", "scalar-subquery"]}
 
 RUNS = [(suite, *cluster) for suite, clusters in SUITES.items() for cluster in clusters]
 
@@ -25,8 +29,10 @@ def test_every_case_passes(request, up, suite, historicals, storage):
     s3 = request.getfixturevalue("s3") if storage == "s3" else None
     settings = {"deep_storage": s3.new_location(), "env": s3.variables} if s3 else {}
     cluster = up(historicals=historicals, allow_local=[(CORPUS / "data").resolve()], **settings)
-    command = [sys.executable, CORPUS / "run", "--url", cluster.url, "--suite", suite]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert re.search(r"^[1-9]\d* passed, 0 failed$", result.stdout, re.MULTILINE), (
-        result.stdout + result.stderr
-    )
+    selection = ["--only", suite] if "/" in suite else ["--suite", suite]
+    command = [sys.executable, CORPUS / "run", "--url", cluster.url, "--verbose", *selection]
+    output = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    refused = REFUSED.get(suite, [])
+    assert re.search(rf"^[1-9]\d* passed, {len(refused)} failed$", output, re.MULTILINE), output
+    assert sorted(re.findall(rf"^FAIL {suite}(\S+)$", output, re.MULTILINE)) == refused, output
+    assert output.count("Unsupported operation") == len(refused), output

@@ -173,7 +173,7 @@ SELECT n FROM sales WHERE n IN (SELECT n FROM sales)
 !! Unsupported operation: a subquery in an expression
 
 SELECT ARRAY[1, 2]
-!! Unsupported operation: arrays
+!! Unsupported operation: ARRAY is not supported
 
 SELECT JSON_VALUE(city, '$.a') FROM sales
 !! Unsupported operation: JSON_VALUE

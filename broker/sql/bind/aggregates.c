@@ -60,15 +60,27 @@ static AggregateCall pick_by(const SqlCall *call, SqlType *type) {
     return pick(call, call->args[0].expr, call->args[1].expr, type);
 }
 
+static const Expr *time_column(const SqlCall *call, const char *name) {
+    if (!g_hash_table_contains(call->scope->columns, name))
+        return NULL;
+    SqlNode column = {NODE_NAME, .position = call->node->position, .name = name};
+    return typed_as_wanted(call->binder, bind_expression(call->binder, call->scope, &column), WANT_TIME).expr;
+}
+
 static AggregateCall pick_by_time(const SqlCall *call, SqlType *type) {
+    Arena *arena = call->builder->arena;
     const char *name = call->function->name;
-    if (!g_hash_table_contains(call->scope->columns, TIME_COLUMN))
-        binder_reject(call->binder, STATUS_INVALID, arena_printf(call->builder->arena, "Use %s_BY.", name),
-                      "%s needs a column called " TIME_COLUMN, name);
-    SqlNode time = {NODE_NAME, .position = call->node->position, .name = TIME_COLUMN};
-    Typed instant =
-        typed_as_wanted(call->binder, bind_expression(call->binder, call->scope, &time), WANT_TIME);
-    return pick(call, call->args[0].expr, instant.expr, type);
+    const Expr *time = time_column(call, TIME_COLUMN);
+    if (!time)
+        time = binder_reject(call->binder, STATUS_INVALID, arena_printf(arena, "Use %s_BY.", name),
+                             "%s needs a column called " TIME_COLUMN, name)
+                   .expr;
+    const SqlNode *value = call->node->args.items[0];
+    const Expr *picked_at = value->kind == NODE_NAME
+                                ? time_column(call, arena_printf(arena, PICK_TIME_PREFIX "%s", value->name))
+                                : NULL;
+    return pick(call, call->args[0].expr,
+                picked_at ? expr_call(call->builder, "coalesce", picked_at, time) : time, type);
 }
 
 static AggregateCall pick_any(const SqlCall *call, SqlType *type) {

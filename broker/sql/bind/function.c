@@ -40,25 +40,15 @@ const char *sql_function_usage(const SqlFunction *function, Arena *arena) {
                         (int)function->optional, "]]]]");
 }
 
-/* What Druid has and Henge lacks, by a part of the name. */
-static const char *missing_feature(const char *name) {
-    static const char *const features[][2] = {
-        {"JSON", "nested JSON"},         {"ARRAY", "arrays"},
-        {"SKETCH", "sketches"},          {"DS_", "sketches"},
-        {"APPROX_QUANTILE", "sketches"}, {"TDIGEST", "sketches"},
-        {"SPECTATOR", "sketches"},       {"BLOOM_FILTER", "Bloom filters"},
-        {"LOOKUP", "lookups"},           {"DECODE_BASE64_COMPLEX", "sketches"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
-        if (strstr(name, features[i][0]))
-            return features[i][1];
-    return NULL;
-}
-
 static Typed reject_function(Binder *binder, const char *name) {
-    const char *feature = missing_feature(name);
-    if (feature)
-        return binder_reject(binder, STATUS_UNSUPPORTED, NULL, "%.100s is not supported: Henge has no %s",
-                             name, feature);
+    /* Besides what the expression language lacks. */
+    static const char *const lacking[] = {"*ARRAY*", "APPROX_*_*_*", "APPROX_QUANTILE*", "TDIGEST_*",
+                                          "SPECTATOR_*"};
+    bool is_lacking = expression_refuses(binder->builder, name);
+    for (size_t i = 0; i < G_N_ELEMENTS(lacking); i++)
+        is_lacking |= g_pattern_match_simple(lacking[i], name);
+    if (is_lacking)
+        return binder_reject(binder, STATUS_UNSUPPORTED, NULL, "the function %.100s is not supported", name);
     if (g_str_equal(name, "ROW"))
         return binder_reject(binder, STATUS_INVALID, NULL, "expected one value, but found a row of values");
     Suggestion suggestion = {.typed = name};

@@ -25,7 +25,8 @@ static void expand_star(Binder *binder, const SqlScope *scope, const SqlNode *st
     for (uint32_t i = 0; i < scope->input->count; i++) {
         SqlNode column = {NODE_NAME, .position = star->position, .name = scope->input->columns[i].name,
                           .quoted = true, .ordinal = i + 1};
-        add_output(binder, outputs, sql_node_new(binder->arena, column), NULL);
+        if (column_is_listed(column.name))
+            add_output(binder, outputs, sql_node_new(binder->arena, column), NULL);
     }
 }
 

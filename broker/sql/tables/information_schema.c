@@ -85,9 +85,11 @@ static Status fill_columns(Query *query, Rows *rows, Error *error) {
         Schema schema;
         bool exists;
         TRY(view_schema(query->view, *names, &schema, &exists, error));
-        for (size_t i = 0; i < schema.count; i++)
-            add_column(rows, DRUID_SCHEMA, *names,
-                       (SqlColumn){schema.columns[i].name, sql_type_of_column(&schema.columns[i])}, i);
+        for (size_t i = 0, listed = 0; i < schema.count; i++)
+            if (column_is_listed(schema.columns[i].name))
+                add_column(rows, DRUID_SCHEMA, *names,
+                           (SqlColumn){schema.columns[i].name, sql_type_of_column(&schema.columns[i])},
+                           listed++);
     }
     for (const SystemSchema *schema = system_schemas; schema->name; schema++)
         for (const SystemTable *table = schema->tables; table->name; table++)

@@ -64,7 +64,7 @@ static const SqlColumn segments_columns[] = {
 static json_t *column_names(Schema schema) {
     json_t *names = json_array();
     for (size_t i = 0; i < schema.count; i++)
-        if (!g_str_equal(schema.columns[i].name, TIME_COLUMN))
+        if (!g_str_equal(schema.columns[i].name, TIME_COLUMN) && column_is_listed(schema.columns[i].name))
             json_array_append_new(names, json_string(schema.columns[i].name));
     return names;
 }
