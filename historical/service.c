@@ -45,9 +45,10 @@ static Status run_fragment(Service *service, Exchange *exchange, Request request
         Intervals visible;
         TRY(slices_take(&request.slices, &arena, &key, &visible, error));
         arena_append(&arena, keys, key_count, key);
-        arena_append(
-            &arena, slices, count,
-            (SegmentSlice){.visible = visible, .key = arena_string(&arena, text_of(shard_path(key).text))});
+        arena_append(&arena, slices, count,
+                     (SegmentSlice){.visible = visible,
+                                    .key = arena_string(&arena, text_of(shard_path(key).text)),
+                                    .label = shard_key_label(key)});
     }
     Reading reading = {service->cache, exchange, arena_array(&arena, Guarded *, count), count};
     TRY(cache_borrow(service->cache, keys, count, &arena, reading.segments, error));

@@ -12,6 +12,12 @@ typedef struct {
     uint32_t number; /* the attempt's own choice, different for each of its files */
 } ShardKey;
 
+/* 32 bits for the shards of live commits. Multiples of the golden ratio lie so evenly that two labels can
+ * only be equal if the distance of the tickets times that of the numbers is over 10^8. */
+static inline uint32_t shard_key_label(ShardKey key) {
+    return (uint32_t)key.ticket * 0x9e3779b9u + key.number;
+}
+
 /* For a GHashTable whose keys point to ShardKeys. */
 guint shard_key_hash(gconstpointer key);
 gboolean shard_key_equal(gconstpointer a, gconstpointer b);

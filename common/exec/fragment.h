@@ -11,6 +11,7 @@ typedef struct {
     const Segment *segment;
     Intervals visible;
     const char *key; /* by which the broker knows it */
+    uint32_t label;  /* tells it from the other segments of its time, and is the same on every replica */
 } SegmentSlice;
 
 typedef struct {

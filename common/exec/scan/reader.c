@@ -1,25 +1,17 @@
 #include "common/exec/scan/reader.h"
 
-#include "common/base/hash.h"
 #include "common/expr/functions/bucket.h"
 
 SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan) {
     return (SegmentReader){scan, home, .sources = arena_zeroed(home, Source, scan->read_count)};
 }
 
-/* The high half of a position tells segments apart by what they hold, which every replica agrees on. */
-static int64_t first_position_of(const Segment *segment) {
-    Interval data = segment_data_interval(segment);
-    uint64_t hash =
-        hash_word(hash_word(segment_size_bytes(segment), segment_row_count(segment)), (uint64_t)data.start);
-    return (int64_t)(hash_word(hash, (uint64_t)data.end) >> 33 << 32);
-}
-
-Status segment_reader_enter(SegmentReader *reader, const Segment *segment, Arena *arena, Error *error) {
+Status segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena,
+                            Error *error) {
     reader->segment = segment;
     reader->time = segment_column(segment, TIME_COLUMN);
     reader->time_reader = column_reader_new(arena, reader->time);
-    reader->first_position = first_position_of(segment);
+    reader->first_position = (int64_t)((uint64_t)label << 32);
     for (size_t i = 0; i < reader->scan->read_count; i++) {
         const Read *read = &reader->scan->reads[i];
         Source *source = &reader->sources[i];

@@ -24,9 +24,9 @@ typedef struct {
 
 SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan);
 
-/* What it needs for the segment comes from `arena`. */
-MUST_USE Status segment_reader_enter(SegmentReader *reader, const Segment *segment, Arena *arena,
-                                     Error *error);
+/* What it needs for the segment comes from `arena`. `label` becomes the high half of its positions. */
+MUST_USE Status segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label,
+                                     Arena *arena, Error *error);
 
 /* Whether the read is a stored column of just the plan's type, so that its keys mean what the plan's do. */
 bool segment_reader_has_keys(const SegmentReader *reader, size_t read);

@@ -13,6 +13,7 @@ enum { ROWS_PER_CUT = 96 };
 typedef struct {
     const Segment *segment;
     Intervals visible;
+    uint32_t label;
     Interval span; /* of the visible rows */
     size_t first_page, page_count;
     size_t first_unit; /* units number the pages of all spans in the order of scanning */
@@ -57,7 +58,7 @@ static Interval page_times(const Column *time, size_t page) {
 
 static PageSpan span_of(const SegmentSlice *slice) {
     Interval data = segment_data_interval(slice->segment);
-    PageSpan span = {slice->segment, intervals_touching(slice->visible, data)};
+    PageSpan span = {slice->segment, intervals_touching(slice->visible, data), slice->label};
     if (span.visible.count == 0)
         return span;
     span.span = interval_intersect(
@@ -134,7 +135,7 @@ static Status enter_span(ScanCursor *cursor, const PageSpan *span, Error *error)
     Arena *arena = &cursor->segment_arena;
     arena_reset(arena);
     cursor->span = span;
-    TRY(segment_reader_enter(&cursor->reader, span->segment, arena, error));
+    TRY(segment_reader_enter(&cursor->reader, span->segment, span->label, arena, error));
 
     /* In a sorted segment, one interval is a range of rows, which choose_rows finds by searching. */
     KeySet *times = NULL;

@@ -27,7 +27,7 @@ static Status replay_open(Operator *self, Error *error) {
         size_t count = 0;
         for (size_t i = server; i < engine->segment_count; i += engine->server_count)
             arena_append(&self->workers[0].home, slices, count,
-                         (SegmentSlice){engine->segments[i], scan->intervals, ""});
+                         (SegmentSlice){engine->segments[i], scan->intervals, "", (uint32_t)i});
         TRY(fragment_run(buffer_bytes(&request), slices, count, self->execution,
                          (FrameSink){keep_frame, &replay->frames}, error));
     }
