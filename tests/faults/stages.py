@@ -139,7 +139,8 @@ class Containers(Stage):
 
     def _down_and_up(self, target, *command):
         facts = target.inspect()  # `docker start` forgets a restart
-        assert not facts["RestartCount"], f"{facts['Name']} ended by itself:\n{target.log()[-3000:]}"
+        undisturbed = facts["State"]["Running"] and not facts["RestartCount"]
+        assert undisturbed, f"{facts['Name']} ended by itself:\n{target.log()[-3000:]}"
         docker(*command, target.id)
         docker("wait", target.id)
         yield
@@ -153,9 +154,9 @@ class Containers(Stage):
         return self._down_and_up(target, "stop")
 
     def pause(self, target, _):
-        docker("pause", target.id)
+        docker("kill", "--signal=STOP", target.id)  # `docker pause` fails now and then on a busy machine
         yield
-        docker("unpause", target.id)
+        docker("kill", "--signal=CONT", target.id)
 
     def cut_off(self, target, _):
         network = f"{self.compose.project}_default"

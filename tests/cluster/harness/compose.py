@@ -108,7 +108,7 @@ class Compose(Api):
             facts = container.inspect()
             log_path = self.dir / f"{facts['Name'][1:]}.log"
             log_path.write_text(container.log())
-            if facts["RestartCount"] or facts["State"]["OOMKilled"]:
+            if facts["RestartCount"] or facts["State"]["OOMKilled"] or not facts["State"]["Running"]:
                 found.append(f"{facts['Name']} died: {facts['State']}\n{log_path.read_text()[-3000:]}")
         return found + crashes_in(self.dir.glob("*.log"))
 
