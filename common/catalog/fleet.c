@@ -222,9 +222,11 @@ static gpointer run_link(gpointer argument) {
         bool failed = watch(link, &error) != STATUS_CANCELLED;
         {
             g_auto(Locked) locked = lock_to_write(&fleet->lock);
-            if (!link->stopping && (link->up || !link->tried))
+            if (failed && (link->up || !link->tried))
                 log_warning("cannot reach a historical", log_text("server", link->server.host),
                             log_cause(&error));
+            else if (link->up && !link->stopping)
+                log_info("a historical has left", log_text("server", link->server.host));
             if (link->up)
                 take_down(fleet, link);
             note_tried(fleet, link);
