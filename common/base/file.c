@@ -168,3 +168,12 @@ Status file_lock(const char *path, Descriptor *out, Error *error) {
         return error_set(error, STATUS_CONFLICT, "another process holds %s", path);
     return error_errno(error, "cannot lock %s", path);
 }
+
+Status scratch_file_open(const char *folder, Descriptor *out, Error *error) {
+    g_autofree char *path = g_build_filename(folder, "scratch-XXXXXX", NULL);
+    g_auto(Descriptor) file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (file < 0 || unlink(path) != 0)
+        return error_errno(error, "cannot create " SCRATCH_NAME " in %s", folder);
+    *out = g_steal_fd(&file);
+    return STATUS_OK;
+}

@@ -47,6 +47,10 @@ bool file_name_is_temporary(const char *name);
 MUST_USE Status file_write(const char *path, Bytes bytes, Durability durability, Error *error);
 MUST_USE Status file_copy(const char *source, const char *path, Durability durability, Error *error);
 
+/* A new file without a name, so that not even a crash leaves it behind. */
+MUST_USE Status scratch_file_open(const char *folder, Descriptor *out, Error *error);
+#define SCRATCH_NAME "a scratch file"
+
 /* Takes an exclusive lock that lasts until `*out` is closed or the process ends, creating the file and its
  * folders. STATUS_CONFLICT if another holds it. */
 MUST_USE Status file_lock(const char *path, Descriptor *out, Error *error);

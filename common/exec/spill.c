@@ -1,8 +1,5 @@
 #include "common/exec/spill.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #define FILE_NAME "a spill file"
 
 void spill_file_clear(SpillFile *file) {
@@ -15,13 +12,10 @@ void spill_file_clear(SpillFile *file) {
 
 static Status create(SpillFile *file, Error *error) {
     TRY(folder_create(file->spill_area->folder, error));
-    g_autofree char *path = g_build_filename(file->spill_area->folder, "spill-XXXXXX", NULL);
-    file->descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (file->descriptor < 0)
-        return error_errno(error, "%s cannot create " FILE_NAME " in %s", file->spill_area->node,
-                           file->spill_area->folder);
+    if (scratch_file_open(file->spill_area->folder, &file->descriptor, error) != STATUS_OK)
+        return error_prefix(error, "%s", file->spill_area->node);
     file->is_open = true;
-    return unlink(path) == 0 ? STATUS_OK : error_errno(error, "cannot unlink %s", path);
+    return STATUS_OK;
 }
 
 Status spill_write(SpillFile *file, Bytes bytes, Error *error) {
