@@ -208,8 +208,9 @@ static void apply(Follower *follower, Batch *batch) {
 
     g_autoptr(GList) changes = g_list_sort(g_hash_table_get_values(batch->changes), compare_live_seqs);
     for (GList *link = changes; link; link = link->next) {
-        if (((Change *)link->data)->live_seq)
-            apply_live(follower->timeline, link->data);
+        Change *change = link->data;
+        if (change->live_seq && (!follower->below_ticket || change->ticket < follower->below_ticket))
+            apply_live(follower->timeline, change);
     }
     for (GList *link = changes; link; link = link->next)
         apply_collected(follower->timeline, link->data);

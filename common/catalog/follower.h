@@ -17,6 +17,9 @@ typedef struct {
     _Atomic uint64_t loads;
     char cluster_id[40]; /* never changes once it is set */
 
+    /* If set before the first read, the timeline has only the commits with lower tickets: a task's view. */
+    uint64_t below_ticket;
+
     struct FollowerSource *source;
 } Follower;
 
