@@ -73,6 +73,15 @@ typedef struct {
 MUST_USE Status view_select(View *view, const char *datasource, Intervals intervals, const Selection **out,
                             Error *error);
 
+typedef struct {
+    bool (*may_match)(const void *context, const Shard *shard); /* NULL for every shard */
+    const void *context;
+} ShardFilter;
+
+/* The same without the shards that `filter` rules out, which need no replica. */
+MUST_USE Status view_select_where(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
+                                  const Selection **out, Error *error);
+
 /* One fragment running on each historical of a selection. Used by one thread at a time. */
 typedef struct Scatter Scatter;
 

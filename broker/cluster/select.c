@@ -51,8 +51,8 @@ static Status require_whole_blocks(View *view, const char *datasource, Intervals
     return STATUS_OK;
 }
 
-static Status try_select(View *view, const char *datasource, Intervals intervals, Selection *selection,
-                         Error *error) {
+static Status try_select(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
+                         Selection *selection, Error *error) {
     const Cluster *cluster = view->cluster;
     g_auto(Arena) scratch = {0};
     g_auto(Locked) catalog_locked = lock_to_read(&cluster->follower->lock),
@@ -63,6 +63,13 @@ static Status try_select(View *view, const char *datasource, Intervals intervals
         TRY(require_whole_blocks(view, datasource, intervals, &scratch, error));
 
     Sightings sightings = timeline_select(timeline, datasource, intervals, view->seq, &scratch);
+    if (filter.may_match) {
+        size_t count = sightings.count;
+        sightings.count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (filter.may_match(filter.context, sightings.items[i].shard))
+                sightings.items[sightings.count++] = sightings.items[i];
+    }
     Status status = routes_choose(view, sightings, selection->routes, error);
     /* What has been hidden since is not loaded again. */
     if (status != STATUS_OK && timeline_changed_seq(timeline, datasource) > view->seq)
@@ -84,11 +91,16 @@ static Status try_select(View *view, const char *datasource, Intervals intervals
 
 Status view_select(View *view, const char *datasource, Intervals intervals, const Selection **out,
                    Error *error) {
+    return view_select_where(view, datasource, intervals, (ShardFilter){0}, out, error);
+}
+
+Status view_select_where(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
+                         const Selection **out, Error *error) {
     Selection *selection = arena_new(&view->arena, Selection);
     selection->routes = arena_new(&view->arena, struct Routes);
     for (;;) {
         uint64_t seen = wakeup_count(&view->cluster->changes);
-        Status status = try_select(view, datasource, intervals, selection, error);
+        Status status = try_select(view, datasource, intervals, filter, selection, error);
         if (status == STATUS_OK)
             *out = selection;
         if (status != STATUS_UNAVAILABLE)

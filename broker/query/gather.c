@@ -1,5 +1,7 @@
 #include "broker/query/gather.h"
 
+#include "broker/query/pruning.h"
+
 #include "common/exec/fragment.h"
 #include "common/exec/profile.h"
 #include "common/plan/rewrite.h"
@@ -78,7 +80,9 @@ const FragmentProfile *gather_profiles(const Operator *gather, size_t *count) {
 
 static Status place_scan(void *view, const ScanPlan *scan, ScanPlace *out, Error *error) {
     const Selection *selection;
-    TRY(view_select(view, scan->datasource, scan->intervals, &selection, error));
+    g_auto(Arena) arena = {0};
+    TRY(view_select_where(view, scan->datasource, scan->intervals, pruning_of_scan(scan, &arena), &selection,
+                          error));
     *out = (ScanPlace){selection, selection->server_count};
     return STATUS_OK;
 }
