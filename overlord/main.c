@@ -29,6 +29,7 @@ static Status run(Node *node, Error *error) {
     Overlord overlord = {node, catalog, store, scheduler};
     task_routes_add(&overlord);
     list_routes_add(&overlord);
+    sampler_routes_add(&overlord);
     return node_serve(node, &(NodeHooks){.context = &overlord, .ready = check_ready}, error);
 }
 

@@ -50,6 +50,7 @@ typedef struct {
     int64_t segment_wait_ms;
     int64_t task_slots;
     char **allow_local; /* absolute; ends with NULL */
+    const char *allow_hosts;
     int64_t historicals;
 
     struct GivenSettings *given; /* private */

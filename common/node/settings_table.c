@@ -70,6 +70,8 @@ const Setting setting_table[] = {
      "How many tasks run at once. Each gets an equal share of the memory.", .min = 1, .max = 256},
     {"allow-local", SETTING_PATHS, FIELD(allow_local), ROLE_OVERLORD, NULL,
      "A folder whose files tasks may read."},
+    {"allow-hosts", SETTING_TEXT, FIELD(allow_hosts), ROLE_OVERLORD, NULL,
+     "The web and HDFS servers that tasks may read from, as `HOST[:PORT],...`; `*` matches any text."},
     {"historicals", SETTING_NUMBER, FIELD(historicals), ROLE_UP, "1", "How many historicals to run.",
      .min = 1, .max = 64},
 };

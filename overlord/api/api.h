@@ -22,3 +22,6 @@ void task_routes_add(Overlord *overlord);
 
 /* For several tasks at once, and for the overlords themselves. */
 void list_routes_add(Overlord *overlord);
+
+/* For previewing a spec. */
+void sampler_routes_add(Overlord *overlord);

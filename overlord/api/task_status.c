@@ -1,5 +1,7 @@
 #include "overlord/api/task_status.h"
 
+#include "overlord/tasks/waiting.h"
+
 const char *task_status_code(const TaskRecord *task) {
     return task->state == TASK_SUCCESS ? "SUCCESS" : task->state == TASK_FAILED ? "FAILED" : "RUNNING";
 }
@@ -17,7 +19,13 @@ Status task_status_json(Catalog *catalog, const TaskRecord *task, TaskRecords op
     const char *runner_code = ended ? "NONE" : "RUNNING", *reason = NULL;
     if (task->state == TASK_PUBLISHED)
         reason = "for historicals to load its segments";
-    if (task->state == TASK_QUEUED) {
+    const TaskRecord *blocker;
+    TRY(task_find_blocker(catalog, task, open, &blocker, error));
+    if (blocker) {
+        runner_code = "WAITING";
+        reason = arena_printf(&arena, "for the earlier task %s, which writes a datasource that it reads",
+                              blocker->id);
+    } else if (task->state == TASK_QUEUED) {
         size_t ahead = 0;
         for (size_t i = 0; i < open.count && open.items[i].ticket < task->ticket; i++)
             ahead += open.items[i].state != TASK_PUBLISHED;
@@ -33,6 +41,6 @@ Status task_status_json(Catalog *catalog, const TaskRecord *task, TaskRecords op
                      (json_int_t)duration_ms, "location", location_of(task), "dataSource", task->datasource,
                      "errorMsg", *task->failure ? task->failure : NULL, "waitingReason", reason, "ticket",
                      (json_int_t)task->ticket, "attempts", (int)task->attempt);
-    (void)catalog, (void)error;
+
     return STATUS_OK;
 }

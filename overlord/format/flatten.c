@@ -60,18 +60,13 @@ Status flatten_parse(SpecParser *parser, const Field *field, const Flatten **out
     return STATUS_OK;
 }
 
-static void add_name(Arena *arena, Names *names, const char *name) {
-    if (!names_contain(*names, name))
-        arena_append(arena, names->items, names->count, name);
-}
-
 ReadRequest flatten_request(const Flatten *flatten, ReadRequest request, Arena *arena) {
     Names roots = {0};
     for (size_t i = 0; i < flatten->names.count; i++)
-        add_name(arena, &roots, flatten->paths[i].root);
+        names_add(arena, &roots, flatten->paths[i].root);
     for (size_t i = 0; flatten->keeps_others && i < request.fields.count; i++)
         if (!names_contain(flatten->names, request.fields.items[i]))
-            add_name(arena, &roots, request.fields.items[i]);
+            names_add(arena, &roots, request.fields.items[i]);
     request.fields = roots;
     request.discovers &= flatten->keeps_others;
     return request;

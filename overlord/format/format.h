@@ -52,6 +52,7 @@ typedef struct InputFormat {
     const FormatType *type;
     const void *options;
     const struct Flatten *flatten; /* NULL for none */
+    const struct Formula *filter;  /* likewise; only the rows that pass it are input */
 } InputFormat;
 
 MUST_USE Status format_parse(SpecParser *parser, const Field *field, InputFormat *out, Error *error);

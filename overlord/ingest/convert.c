@@ -154,8 +154,7 @@ static Vector convert_lists(const Cell *cells, const ColumnSpec *column, Sieve *
         const Cell *items = is_list ? cells[row].items : &cells[row];
         for (size_t i = 0; i < size; i++) {
             if (items[i].kind >= CELL_LIST)
-                sieve_reject(sieve, row, &cells[row], column->field,
-                             "is nested; pick values with a flattenSpec");
+                sieve_reject(sieve, row, &cells[row], column->field, NESTED_PROBLEM);
             put_string(&items[i], column, elements, end++, total, arena);
         }
         if (size > 1 && column->lists != LISTS_AS_THEY_ARE)

@@ -2,7 +2,7 @@
 
 #include "common/exec/parallel.h"
 
-Status input_open(Load *load, const Input *input, OpenInput *out, Error *error) {
+Status input_open(Load *load, const Input *input, bool all_fields, OpenInput *out, Error *error) {
     *out = (OpenInput){
         {.budget = &load->budget}, input->name, input->format ? input->format : &load->spec->format};
     const FormatType *type = out->format->type;
@@ -19,9 +19,10 @@ Status input_open(Load *load, const Input *input, OpenInput *out, Error *error) 
         return STATUS_OK;
     }
     ReadRequest *request = arena_new(&out->arena, ReadRequest);
-    *request = shaper_request(load, &out->arena);
+    *request = shaper_request(load, out->format, &out->arena);
     if (out->format->flatten)
         *request = flatten_request(out->format->flatten, *request, &out->arena);
+    request->discovers |= all_fields;
     return type->open(out->format->options, file, request, &out->arena, &out->reader, error);
 }
 
@@ -83,7 +84,7 @@ static Status claim_split(Reading *reading, SharedFile *file, Split *split, bool
         return STATUS_OK;
     file->ended = true; /* unless all goes well */
     if (!file->opened)
-        TRY(input_open(reading->load, &reading->listing->inputs[file->index], &file->input, error));
+        TRY(input_open(reading->load, &reading->listing->inputs[file->index], false, &file->input, error));
     file->opened = true;
     split->number = file->split_count++;
     if (file->input.reader)
@@ -106,7 +107,7 @@ static Status read_file(Reading *reading, SharedFile *file, Split *split, Error 
         const OpenInput *input = &file->input;
         g_autoptr(ShuffleWriter) writer = shuffle_writer_new(reading->chunks, file->index, split->number);
         g_auto(Arena) arena = {.budget = &load->budget};
-        RecordSink *sink = shaper_new(load, input->name, input->format->flatten, file->index, split->number,
+        RecordSink *sink = shaper_new(load, input->name, input->format, file->index, split->number,
                                       (RowSink){add_rows, writer}, &arena);
         TRY(input->format->type->read_split(input->reader, split, sink, error));
         TRY(shuffle_writer_flush(writer, error));

@@ -14,7 +14,8 @@ typedef struct {
     void *reader; /* NULL if the file was skipped */
 } OpenInput;
 
-MUST_USE Status input_open(Load *load, const Input *input, OpenInput *out, Error *error);
+/* With `all_fields`, it also reads those that the spec does not use. */
+MUST_USE Status input_open(Load *load, const Input *input, bool all_fields, OpenInput *out, Error *error);
 static inline void input_close(OpenInput *input) { arena_clear(&input->arena); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpenInput, input_close)
 

@@ -1,5 +1,6 @@
 #include "overlord/ingest/shaper.h"
 
+#include "overlord/ingest/calculator.h"
 #include "overlord/ingest/convert.h"
 #include "overlord/ingest/row_time.h"
 #include "overlord/rows/column_builder.h"
@@ -8,8 +9,9 @@
 typedef struct {
     RecordSink sink;
     Load *load;
-    const Flatten *flatten;
+    const InputFormat *format;
     size_t split_number;
+    Calculator *calculator;
     RowSink rows;
     Arena arena;        /* for one batch */
     GHashTable *fields; /* its RecordColumns by name */
@@ -20,12 +22,12 @@ typedef struct {
 
 static void add_note(void *account, const char *sentence) { account_note(account, "%s", sentence); }
 
-static void request_field(Arena *arena, Names *fields, const char *name) {
-    if (name && !names_contain(*fields, name))
-        arena_append(arena, fields->items, fields->count, name);
+static void request_inputs(Arena *arena, Names *fields, const Formula *formula) {
+    for (size_t i = 0; formula && i < formula->inputs.count; i++)
+        names_add(arena, fields, formula->inputs.items[i]);
 }
 
-ReadRequest shaper_request(Load *load, Arena *arena) {
+ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) {
     const DataSchema *schema = &load->spec->schema;
     ReadRequest request = {.discovers = schema->discovery != DISCOVER_NOTHING,
                            .time_field = schema->timestamp.column,
@@ -33,10 +35,63 @@ ReadRequest shaper_request(Load *load, Arena *arena) {
                            .budget = &load->budget,
                            .note = add_note,
                            .context = &load->account};
-    request_field(arena, &request.fields, request.time_field);
-    for (size_t c = 0; c < schema->column_count; c++)
-        request_field(arena, &request.fields, schema->columns[c].field);
+    names_add(arena, &request.fields, request.time_field);
+    for (size_t c = 0; c < schema->column_count; c++) {
+        names_add(arena, &request.fields, schema->columns[c].field);
+        request_inputs(arena, &request.fields, schema->columns[c].expression);
+        request_inputs(arena, &request.fields, schema->columns[c].filter);
+    }
+    for (size_t i = 0; i < schema->transform_count; i++)
+        request_inputs(arena, &request.fields, schema->transforms[i].expression);
+    request_inputs(arena, &request.fields, schema->filter);
+    request_inputs(arena, &request.fields, format->filter);
     return request;
+}
+
+static Status calculate(Shaper *shaper, const Formula *formula, const Cell **out, Error *error) {
+    return calculator_run(shaper->calculator, formula, shaper->fields, &shaper->sieve, &shaper->arena, out,
+                          error);
+}
+
+static Status apply_filter(Shaper *shaper, const Formula *filter, Error *error) {
+    if (!filter)
+        return STATUS_OK;
+    const Cell *verdicts;
+    TRY(calculate(shaper, filter, &verdicts, error));
+    int64_t filtered_count = 0;
+    for (size_t row = 0; row < shaper->sieve.records->row_count; row++)
+        filtered_count += !cell_is_true(&verdicts[row]) && sieve_drop(&shaper->sieve, row);
+    shaper->load->account.filtered += filtered_count;
+    return STATUS_OK;
+}
+
+static void set_field(Shaper *shaper, RecordColumn column) {
+    g_hash_table_insert(shaper->fields, (void *)column.name,
+                        arena_copy(&shaper->arena, &column, sizeof column));
+}
+
+static void set_time_field(Shaper *shaper, int64_t *times) {
+    set_field(shaper, (RecordColumn){TIME_COLUMN, .vector = {TYPE_LONG, .longs = times}});
+}
+
+/* Each transform sees the input's fields, and none sees another's result. */
+static Status apply_transforms(Shaper *shaper, int64_t **times, Error *error) {
+    static const TimestampSpec computed_time = {TIME_COLUMN, TIME_MILLIS, "millis"};
+    const DataSchema *schema = &shaper->load->spec->schema;
+    RecordColumn *results = arena_zeroed(&shaper->arena, RecordColumn, schema->transform_count);
+    set_time_field(shaper, *times);
+    for (size_t i = 0; i < schema->transform_count; i++) {
+        results[i].name = schema->transforms[i].name;
+        TRY(calculate(shaper, schema->transforms[i].expression, &results[i].cells, error));
+    }
+    for (size_t i = 0; i < schema->transform_count; i++) {
+        if (strcmp(results[i].name, TIME_COLUMN) != 0)
+            set_field(shaper, results[i]);
+        else
+            TRY(row_times_read(&computed_time, &results[i], &shaper->sieve, &shaper->arena, times, error));
+    }
+    set_time_field(shaper, *times);
+    return apply_filter(shaper, schema->filter, error);
 }
 
 /* As in Druid, the intervals are widened to whole chunks, since a chunk is replaced as a whole. */
@@ -98,11 +153,32 @@ static Status fold_nulls(Vector *vector, ValueType type, size_t count, Arena *ar
     return STATUS_OK;
 }
 
+/* A row that a filtered metric leaves out has null, or counts 0. */
+static Status restrict_metric(Shaper *shaper, const ColumnSpec *spec, Vector *values, Error *error) {
+    size_t count = shaper->sieve.records->row_count;
+    const Cell *verdicts;
+    TRY(calculate(shaper, spec->filter, &verdicts, error));
+    TRY(vector_flatten(values, count, &shaper->arena, error));
+    uint8_t *nulls = arena_alloc(&shaper->arena, count);
+    for (size_t row = 0; row < count; row++) {
+        nulls[row] = !cell_is_true(&verdicts[row]) || (values->nulls && values->nulls[row]);
+        if (!spec->field)
+            values->longs[row] = !nulls[row];
+    }
+    values->nulls = spec->field ? nulls : NULL;
+    return STATUS_OK;
+}
+
 static Status fill_column(Shaper *shaper, RosterColumn *column, const RecordColumn *input,
                           const int64_t *times, Vector *out, Error *error) {
     const ColumnSpec *spec = &column->spec;
     size_t count = shaper->sieve.records->row_count;
     Arena *arena = &shaper->arena;
+    RecordColumn computed = {0};
+    if (spec->expression) {
+        TRY(calculate(shaper, spec->expression, &computed.cells, error));
+        input = &computed;
+    }
     *out = vector_constant(arena, spec->field ? value_null(spec->type) : value_long(1));
     if (input && has_value(input, count)) {
         column->has_values = true;
@@ -115,17 +191,12 @@ static Status fill_column(Shaper *shaper, RosterColumn *column, const RecordColu
             picked[row] = out->nulls && out->nulls[row] ? times[row] : out->longs[row];
         *out = (Vector){TYPE_LONG, .longs = picked};
     }
+    if (spec->filter)
+        TRY(restrict_metric(shaper, spec, out, error));
     const Load *load = shaper->load;
     return load->resources.default_for_null && load->spec->schema.rollup
                ? fold_nulls(out, spec->type, count, arena, error)
                : STATUS_OK;
-}
-
-static bool is_nested(const Cell *cell) {
-    for (size_t i = 0; cell->kind == CELL_LIST && i < cell->size; i++)
-        if (cell->items[i].kind >= CELL_LIST)
-            return true;
-    return cell->kind == CELL_OBJECT;
 }
 
 /* Like Druid, the discovery of strings passes over nested values. */
@@ -133,7 +204,7 @@ static const RecordColumn *without_nested(Shaper *shaper, const RecordColumn *in
     size_t count = shaper->sieve.records->row_count;
     Cell *cells = NULL;
     for (size_t row = 0; input->cells && row < count; row++) {
-        if (G_LIKELY(!is_nested(&input->cells[row])))
+        if (G_LIKELY(!cell_is_nested(&input->cells[row])))
             continue;
         cells = cells ? cells : arena_copy(&shaper->arena, input->cells, count * sizeof *cells);
         cells[row] = (Cell){0};
@@ -197,8 +268,8 @@ static Status take_records(RecordSink *sink, const Records *input, Error *error)
     Records records = *input;
     size_t count = records.row_count;
     load->account.read += (int64_t)count;
-    if (shaper->flatten)
-        TRY(flatten_apply(shaper->flatten, &records, arena, error));
+    if (shaper->format->flatten)
+        TRY(flatten_apply(shaper->format->flatten, &records, arena, error));
     g_hash_table_remove_all(shaper->fields);
     for (size_t i = 0; i < records.column_count; i++)
         g_hash_table_insert(shaper->fields, (void *)records.columns[i].name, (void *)&records.columns[i]);
@@ -206,9 +277,11 @@ static Status take_records(RecordSink *sink, const Records *input, Error *error)
     shaper->sieve.dropped = arena_zeroed(arena, uint8_t, count);
     shaper->sieve.dropped_count = 0;
 
+    TRY(apply_filter(shaper, shaper->format->filter, error));
     int64_t *times;
     TRY(row_times_read(&schema->timestamp, g_hash_table_lookup(shaper->fields, schema->timestamp.column),
                        &shaper->sieve, arena, &times, error));
+    TRY(apply_transforms(shaper, &times, error));
     int64_t *chunks = assign_chunks(shaper, times, count);
     Batch batch = {count};
     TRY(fill_columns(shaper, times, &batch, error));
@@ -232,12 +305,13 @@ static void clear_shaper(void *context) {
     arena_clear(&shaper->arena);
 }
 
-RecordSink *shaper_new(Load *load, const char *file, const Flatten *flatten, size_t input_index,
+RecordSink *shaper_new(Load *load, const char *file, const InputFormat *format, size_t input_index,
                        size_t split_number, RowSink rows, Arena *arena) {
     Shaper *shaper = arena_new(arena, Shaper);
     *shaper = (Shaper){.sink = {take_records, reject_record},
                        .load = load,
-                       .flatten = flatten,
+                       .format = format,
+                       .calculator = calculator_new(arena, load->resources.default_for_null),
                        .split_number = split_number,
                        .rows = rows,
                        .arena.budget = &load->budget,

@@ -15,8 +15,8 @@ typedef struct {
 } RowSink;
 
 /* The sink lives in `arena`. `input_index` and `split_number` place the split among all of the load's. */
-RecordSink *shaper_new(Load *load, const char *file, const Flatten *flatten, size_t input_index,
+RecordSink *shaper_new(Load *load, const char *file, const InputFormat *format, size_t input_index,
                        size_t split_number, RowSink rows, Arena *arena);
 
 /* What a format must read for a shaper, before flattening. */
-ReadRequest shaper_request(Load *load, Arena *arena);
+ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena);

@@ -1,6 +1,5 @@
 #include "overlord/rows/shuffle.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "common/base/file.h"
@@ -9,8 +8,6 @@
 
 /* An address is a pointer, or with this bit set an offset in the scratch file. 0 is none. */
 #define SPILLED (UINT64_C(1) << 63)
-
-#define SCRATCH_NAME "the task's scratch file"
 
 /* Stands before each slice. */
 typedef struct {
@@ -64,12 +61,8 @@ static Status find_room(Shuffle *shuffle, size_t size_bytes, uint64_t *address, 
         return STATUS_OK;
     }
     space->resident_bytes -= size_bytes;
-    if (shuffle->file < 0) {
-        g_autofree char *path = g_build_filename(space->folder, "spill-XXXXXX", NULL);
-        shuffle->file = mkostemp(path, O_CLOEXEC);
-        if (shuffle->file < 0 || unlink(path) != 0)
-            return error_errno(error, "cannot create a scratch file in %s", space->folder);
-    }
+    if (shuffle->file < 0)
+        TRY(scratch_file_open(space->folder, &shuffle->file, error));
     *address = SPILLED | shuffle->file_bytes;
     shuffle->file_bytes += size_bytes;
     space->spilled_bytes += size_bytes;

@@ -17,7 +17,9 @@ typedef struct {
     Value *bounds;   /* for ranges: the first tuple of each but the first */
     Pieces *parts;
     Shuffle *shuffle;
-    atomic_bool has_lists;
+    /* A row with several values is placed by one of them, and a number in an auto column may be stored as a
+     * string. Then the shardSpec names no dimensions, so that nothing is pruned by it. */
+    atomic_bool is_inexact;
 } Partitioner;
 
 size_t partition_count(const Partitioning *partitioning, uint64_t row_count) {
@@ -47,11 +49,14 @@ static int compare_tuples(const void *a, const void *b, void *width) {
 /* The values of the partition dimensions, row after row. A row with several has its first. */
 static Status read_tuples(Partitioner *partitioner, const Batch *batch, Arena *arena, Value **out,
                           Error *error) {
+    const Roster *roster = &partitioner->load->roster;
     size_t count = batch->row_count, width = partitioner->width;
     Value *tuples = *out = arena_array(arena, Value, count * width);
     for (size_t d = 0; d < width; d++) {
         const Vector *vector = &batch->columns[partitioner->columns[d]];
         const uint32_t *offsets = vector->shape == SHAPE_LIST ? vector->offsets : NULL;
+        bool is_auto = partitioner->columns[d] < roster->count &&
+                       roster->columns[partitioner->columns[d]].spec.typed_by_data;
         Vector flat = offsets ? *vector->elements : *vector;
         TRY(vector_flatten(&flat, offsets ? offsets[count] : count, arena, error));
         for (size_t row = 0; row < count; row++) {
@@ -62,8 +67,8 @@ static Status read_tuples(Partitioner *partitioner, const Batch *batch, Arena *a
                 return error_set(error, STATUS_INVALID,
                                  "the partition dimension \"%.100s\" has several values in one row",
                                  partitioner->spec->dimensions.items[d]);
-            if (size > 1)
-                partitioner->has_lists = true;
+            if (size > 1 || (is_auto && flat.type != TYPE_STRING))
+                partitioner->is_inexact = true;
         }
     }
     return STATUS_OK;
@@ -181,8 +186,8 @@ static json_t *bound_to_json(const Partitioner *partitioner, size_t range) {
 static const char *describe_partition(const Partitioner *partitioner, size_t number, Arena *arena) {
     const Partitioning *spec = partitioner->spec;
     g_autoptr(json_t) names = json_array();
-    /* A row with several values is in the bucket of only one of them, so nothing may be pruned by those. */
-    for (size_t d = 0; d < partitioner->width && !partitioner->has_lists; d++)
+
+    for (size_t d = 0; d < partitioner->width && !partitioner->is_inexact; d++)
         json_array_append_new(names, json_string(spec->dimensions.items[d]));
     bool single = spec->kind == PARTITION_SINGLE_DIM;
     g_autoptr(json_t) json =
@@ -190,7 +195,7 @@ static const char *describe_partition(const Partitioner *partitioner, size_t num
             ? json_pack("{s:s, s:I, s:I, s:O, s:s}", "type", "hashed", "bucketId", (json_int_t)number,
                         "numBuckets", (json_int_t)partitioner->count, "partitionDimensions", names,
                         "partitionFunction", "murmur3_32_abs")
-            : json_pack("{s:s, s:O, s:o, s:o}", "type", single ? "single" : "range",
+            : json_pack("{s:s, s:O?, s:o, s:o}", "type", single ? "single" : "range",
                         single ? "dimension" : "dimensions", single ? json_array_get(names, 0) : names,
                         "start", bound_to_json(partitioner, number), "end",
                         bound_to_json(partitioner, number + 1));

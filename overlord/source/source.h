@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/base/interval.h"
+#include "common/catalog/catalog.h"
+#include "common/storage/store.h"
 #include "overlord/source/input.h"
 #include "overlord/spec/keys.h"
 
@@ -12,10 +14,14 @@ typedef struct {
     const char *reason;
 } SkippedFile;
 
-/* Start with `{.arena = arena, .access = access}`. */
+/* The caller sets the fields up to `ticket`. */
 typedef struct {
     Arena *arena;
     Access access;
+    Catalog *catalog; /* this and the next two are for reading datasources */
+    Store *store;
+    uint64_t ticket; /* of the task; 0 to read the latest rows */
+
     Input *inputs; /* in the order that the spec gives, and within a folder by name */
     size_t input_count;
     SkippedFile *skipped;
@@ -34,7 +40,8 @@ typedef struct {
     Status (*list)(const void *options, Listing *listing, Error *error);
 } SourceType;
 
-extern const SourceType local_source, inline_source, combining_source;
+extern const SourceType local_source, inline_source, http_source, s3_source, hdfs_source, druid_source,
+    combining_source;
 
 typedef struct {
     const SourceType *type;

@@ -180,12 +180,14 @@ static const struct {
     {"stringLast", TYPE_STRING, "latest", "max"},
 };
 
-static Status parse_metric(SpecParser *parser, const Field *field, DataSchema *schema, Error *error) {
+/* `column` has the name and the filter of a filtered aggregator around it, if there is one. */
+static Status parse_metric(SpecParser *parser, const Field *field, ColumnSpec column, DataSchema *schema,
+                           Error *error) {
     static const Key keys[] = {
         {"type"},
         {"name"},
         {"fieldName"},
-        {"expression", KEY_REFUSED},
+        {"expression"},
         {"timeColumn"},
         {"encoding"},
         {"compression"},
@@ -218,13 +220,19 @@ static Status parse_metric(SpecParser *parser, const Field *field, DataSchema *s
     size_t index;
     TRY(field_choose(&type, "metric", metric_types, &index, error));
     TRY(keys_check(parser, field, keys, error));
-    ColumnSpec column = {.kind = COLUMN_METRIC,
-                         .type = metric_types[index].type,
-                         .lists = LISTS_REFUSED,
-                         .aggregate = metric_types[index].aggregate};
-    TRY(field_required_string(field, "name", &column.name, error));
+    bool counts = strcmp(metric_types[index].name, "count") == 0;
+    column.type = metric_types[index].type;
+    column.aggregate = metric_types[index].aggregate;
+    column.combiner = counts ? "longSum" : metric_types[index].name;
+    if (!column.name)
+        TRY(field_required_string(field, "name", &column.name, error));
+    TRY(formula_parse(parser, field, "expression", FORMULA_EXPRESSION, &column.expression, error));
     Field input = field_child(field, "fieldName");
-    if (strcmp(metric_types[index].name, "count") == 0)
+    if (column.expression && (counts || field_present(&input)))
+        return field_error(field, error, STATUS_INVALID, "the metric cannot have an expression as well");
+    if (column.expression)
+        column.field = column.name;
+    else if (counts)
         spec_ignore(parser, &input);
     else
         TRY(field_as_string(&input, &column.field, error));
@@ -238,7 +246,8 @@ static Status parse_metric(SpecParser *parser, const Field *field, DataSchema *s
                        .kind = COLUMN_PICK_TIME,
                        .field = arena_printf(parser->arena, PICK_TIME_PREFIX "%s", column.field),
                        .type = TYPE_LONG,
-                       .aggregate = metric_types[index].time_aggregate};
+                       .aggregate = metric_types[index].time_aggregate,
+                       .filter = column.filter};
     const char *time_column = TIME_COLUMN;
     TRY(field_optional_string(field, "timeColumn", &time_column, error));
     if (strcmp(time_column, TIME_COLUMN) != 0)
@@ -247,12 +256,22 @@ static Status parse_metric(SpecParser *parser, const Field *field, DataSchema *s
 }
 
 Status metrics_parse(SpecParser *parser, const Field *field, DataSchema *schema, Error *error) {
+    static const Key filtered_keys[] = {{"type"}, {"name"}, {"filter"}, {"aggregator"}, {0}};
     size_t count = 0;
     if (field_present(field))
         TRY(field_as_array(field, &count, error));
     for (size_t i = 0; i < count; i++) {
         Field item = field_item(field, i);
-        TRY(parse_metric(parser, &item, schema, error));
+        Field inner = field_child(&item, "aggregator");
+        ColumnSpec column = {.kind = COLUMN_METRIC, .lists = LISTS_REFUSED};
+        if (g_strcmp0(json_string_value(json_object_get(item.json, "type")), "filtered") == 0) {
+            TRY(keys_check(parser, &item, filtered_keys, error));
+            TRY(field_optional_string(&item, "name", &column.name, error));
+            TRY(formula_parse(parser, &item, "filter", FORMULA_FILTER, &column.filter, error));
+            if (!column.filter)
+                return field_error(&item, error, STATUS_INVALID, "missing the filter");
+        }
+        TRY(parse_metric(parser, column.filter ? &inner : &item, column, schema, error));
     }
     return STATUS_OK;
 }

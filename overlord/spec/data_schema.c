@@ -1,6 +1,7 @@
 #include "overlord/spec/data_schema.h"
 
 #include "common/dialect/time_spec.h"
+#include "overlord/format/format.h"
 #include "overlord/spec/columns.h"
 
 enum { NAME_MAX_BYTES = 255 };
@@ -11,13 +12,15 @@ static const Key granularity_keys[] = {
     {"type"}, {"segmentGranularity"}, {"queryGranularity"}, {"rollup"}, {"intervals"}, {0},
 };
 
+static const Key transform_keys[] = {{"transforms"}, {"filter"}, {0}};
+
 const Key data_schema_keys[] = {
     {"dataSource"},
     {"timestampSpec", KEY_USED, timestamp_keys},
     {"dimensionsSpec", KEY_USED, dimensions_keys},
     {"metricsSpec"},
     {"granularitySpec", KEY_USED, granularity_keys},
-    {"transformSpec", KEY_REFUSED},
+    {"transformSpec", KEY_USED, transform_keys},
     {"parser"},
     {"projections", KEY_REFUSED},
     {0},
@@ -86,6 +89,64 @@ static Status parse_granularities(SpecParser *parser, const Field *field, DataSc
                                  : STATUS_OK;
 }
 
+static Status parse_transforms(SpecParser *parser, const Field *field, DataSchema *schema, Error *error) {
+    static const Key keys[] = {{"type"}, {"name"}, {"expression"}, {0}};
+    static const char *const types[] = {"expression"};
+    TRY(keys_check(parser, field, transform_keys, error));
+    Field list;
+    TRY(field_optional_array(field, "transforms", &list, &schema->transform_count, error));
+    if (schema->transform_count > INPUT_MAX_COLUMNS)
+        return field_error(&list, error, STATUS_LIMIT, "more transforms than the limit of %d",
+                           INPUT_MAX_COLUMNS);
+    schema->transforms = arena_zeroed(parser->arena, Transform, schema->transform_count);
+    Names names = {0};
+    for (size_t i = 0; i < schema->transform_count; i++) {
+        Field item = field_item(&list, i), type = field_child(&item, "type");
+        Transform *transform = &schema->transforms[i];
+        size_t index;
+        const char *source;
+        TRY(keys_check(parser, &item, keys, error));
+        TRY(field_choose(&type, "transform", types, &index, error));
+        TRY(field_required_string(&item, "name", &transform->name, error));
+        TRY(field_required_string(&item, "expression", &source, error));
+        TRY(formula_parse(parser, &item, "expression", FORMULA_EXPRESSION, &transform->expression, error));
+        if (names_contain(names, transform->name))
+            return field_error(&item, error, STATUS_INVALID, "the name \"%.100s\" is used twice",
+                               transform->name);
+        names_add(parser->arena, &names, transform->name);
+    }
+    return formula_parse(parser, field, "filter", FORMULA_FILTER, &schema->filter, error);
+}
+
+/* Druid prints "all" and "none" as objects, and other named granularities in capitals. */
+static json_t *granularity_as_printed(json_t *given) {
+    const char *name = given ? json_string_value(given) : "none";
+    if (!name)
+        return json_incref(given);
+    bool is_object = g_ascii_strcasecmp(name, "none") == 0 || g_ascii_strcasecmp(name, "all") == 0;
+    g_autofree char *cased = is_object ? g_ascii_strdown(name, -1) : g_ascii_strup(name, -1);
+    return is_object ? json_pack("{s:s}", "type", cased) : json_string(cased);
+}
+
+static const char *describe_origin(const DataSchema *schema, const Field *granularities, Arena *arena) {
+    json_t *aggregators = json_object();
+    for (const ColumnSpec *column = schema->columns; column < schema->columns + schema->column_count;
+         column++)
+        if (column->combiner)
+            json_object_set_new(aggregators, column->name,
+                                json_pack("{s:s, s:s, s:s}", "type", column->combiner, "name", column->name,
+                                          "fieldName", column->name));
+    const TimestampSpec *time = &schema->timestamp;
+    Field query = field_child(granularities, "queryGranularity");
+    g_autoptr(json_t) origin =
+        json_pack("{s:o, s:b, s:o, s:{s:s, s:s, s:s?}}", "aggregators", aggregators, "rollup", schema->rollup,
+                  "queryGranularity", granularity_as_printed(field_present(&query) ? query.json : NULL),
+                  "timestampSpec", "column", time->column, "format", time->format_name, "missingValue",
+                  time->has_missing_value ? timestamp_format(time->missing_value, NULL).text : NULL);
+    g_autofree char *text = json_dumps(origin, JSON_COMPACT);
+    return arena_string(arena, text_of(text));
+}
+
 static void exclude(SpecParser *parser, DataSchema *schema, const char *name) {
     if (name)
         arena_append(parser->arena, schema->exclusions.items, schema->exclusions.count, name);
@@ -107,6 +168,13 @@ Status data_schema_parse(SpecParser *parser, const Field *schema, const Field *h
     for (size_t c = 0; c < out->column_count; c++) {
         exclude(parser, out, out->columns[c].name);
         exclude(parser, out, out->columns[c].field);
+        const Formula *expression = out->columns[c].expression;
+        for (size_t i = 0; expression && i < expression->inputs.count; i++)
+            exclude(parser, out, expression->inputs.items[i]);
     }
-    return parse_granularities(parser, &granularities, out, error);
+    Field transforms = field_child(schema, "transformSpec");
+    TRY(parse_transforms(parser, &transforms, out, error));
+    TRY(parse_granularities(parser, &granularities, out, error));
+    out->origin = describe_origin(out, &granularities, parser->arena);
+    return STATUS_OK;
 }

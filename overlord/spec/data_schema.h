@@ -3,7 +3,7 @@
 
 #include "common/base/time_pattern.h"
 #include "common/segment/options.h"
-#include "overlord/spec/keys.h"
+#include "overlord/spec/formula.h"
 
 typedef struct {
     const char *column;
@@ -31,13 +31,24 @@ typedef struct {
     bool typed_by_data; /* Druid's "auto": `type` is only for a column of nulls */
     ColumnOptions options;
     ListHandling lists;
-    int64_t max_chars;     /* 0 for no limit */
-    const char *aggregate; /* of common/expr, which combines a metric's values in rollup */
+    int64_t max_chars;         /* 0 for no limit */
+    const char *aggregate;     /* of common/expr, which combines a metric's values in rollup */
+    const char *combiner;      /* a metric's aggregator in Druid's words, for segmentMetadata */
+    const Formula *expression; /* if set, gives a metric's input, and `field` is only its name */
+    const Formula *filter;     /* if set, the rows that count for a metric */
 } ColumnSpec;
+
+typedef struct {
+    const char *name;
+    const Formula *expression;
+} Transform;
 
 typedef struct {
     const char *datasource;
     TimestampSpec timestamp;
+    Transform *transforms;
+    size_t transform_count;
+    const Formula *filter; /* NULL for none */
 
     /* The time, the dimensions and the metrics, in that order. */
     ColumnSpec *columns;
@@ -50,6 +61,8 @@ typedef struct {
     bool rollup;
     bool has_intervals;
     Intervals intervals;
+
+    const char *origin; /* for segment_writer_set_origin */
 } DataSchema;
 
 /* `holder` has the timestampSpec and the dimensionsSpec: the dataSchema itself, or an old parser's parseSpec.

@@ -9,6 +9,11 @@ bool names_contain(Names names, const char *name) {
     return false;
 }
 
+void names_add(Arena *arena, Names *names, const char *name) {
+    if (name && !names_contain(*names, name))
+        arena_append(arena, names->items, names->count, name);
+}
+
 static const Key *find_key(const Key *keys, const char *name) {
     while (keys->name && strcmp(keys->name, name) != 0)
         keys++;

@@ -20,10 +20,10 @@ typedef struct Key {
     const struct Key *children; /* of its object, so that a misplaced key can be told where it belongs */
 } Key;
 
-/* What the operator lets a task read. Both lists end with NULL. */
+/* What the operator lets a task read. */
 typedef struct {
-    char *const *folders;
-    char *const *hosts;
+    char *const *folders; /* ends with NULL */
+    const char *hosts;    /* patterns, with commas between them */
     const char *deep_storage;
 } Access;
 
@@ -33,6 +33,9 @@ typedef struct {
 } Names;
 
 bool names_contain(Names names, const char *name);
+
+/* Unless it is there already, or NULL. The list must have started empty. */
+void names_add(Arena *arena, Names *names, const char *name);
 
 /* What the parsers of a spec's parts share. What they return lives in `arena` or in the document. */
 typedef struct {

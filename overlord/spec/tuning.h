@@ -26,6 +26,7 @@ typedef struct {
     int64_t max_reported_rejects;
 } Tuning;
 
+/* `out` starts zeroed, but for the kind of partitions that the task's type has by default. */
 MUST_USE Status tuning_parse(SpecParser *parser, const Field *field, const DataSchema *schema, Tuning *out,
                              Error *error);
 

@@ -5,6 +5,7 @@
 #include "common/node/metrics.h"
 #include "overlord/tasks/child.h"
 #include "overlord/tasks/task_log.h"
+#include "overlord/tasks/waiting.h"
 
 /* A task that keeps crashing its worker, or its whole overlord, must not do so for ever. */
 enum { MOST_CRASHES = 3, MOST_ATTEMPTS = 20, RETRY_MS = 200, IDLE_MS = 10000 };
@@ -166,7 +167,11 @@ static Status schedule(Scheduler *scheduler, Error *error) {
         Run *run = g_hash_table_lookup(scheduler->runs, &task->ticket);
         if (task->state == TASK_PUBLISHED || (run && run->child))
             continue;
-        if (running.value >= scheduler->node->settings.task_slots)
+        bool has_slot = running.value < scheduler->node->settings.task_slots;
+        const TaskRecord *blocker = NULL;
+        if (has_slot)
+            TRY(task_find_blocker(scheduler->catalog, task, open, &blocker, error));
+        if (!has_slot || blocker)
             waiting_count++;
         else
             TRY(start_attempt(scheduler, lease, task, run, error));

@@ -22,7 +22,9 @@ char *scratch_folder(const Settings *settings, Attempt attempt) {
 }
 
 Access access_of_settings(const Settings *settings) {
-    return (Access){.folders = settings->allow_local, .deep_storage = settings->deep_storage};
+    return (Access){.folders = settings->allow_local,
+                    .hosts = settings->allow_hosts,
+                    .deep_storage = settings->deep_storage};
 }
 
 LoadResources resources_of_settings(const Settings *settings, const char *scratch) {
@@ -76,7 +78,8 @@ static void *tell_progress(void *context) {
 
 static Status make_shards(Worker *worker, Publication *publication, Error *error) {
     const TaskSpec *spec = worker->load->spec;
-    Listing listing = {worker->arena, access_of_settings(worker->settings)};
+    Listing listing = {worker->arena, access_of_settings(worker->settings), worker->catalog, worker->store,
+                       worker->attempt.ticket};
     TRY(spec->source.type->list(spec->source.options, &listing, error));
     TRY(ingest(worker->load, &listing, uploader_sink(worker->uploader), error));
     return uploader_finish(worker->uploader, &publication->shards, &publication->shard_count, error);

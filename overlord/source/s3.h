@@ -1,0 +1,11 @@
+/* s3.h: objects on S3, or on a server that speaks its API. */
+#pragma once
+
+#include "overlord/source/source.h"
+
+/* Whether `path` starts with s3://, s3a:// or s3n://. */
+bool s3_is_url(const char *path);
+
+/* Adds, with the overlord's own keys, the objects that a Hadoop path names, or that lie below what it names.
+ */
+MUST_USE Status s3_list_pattern(const char *url, Listing *listing, Error *error);

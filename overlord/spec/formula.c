@@ -1,0 +1,47 @@
+#include "overlord/spec/formula.h"
+
+#include "common/dialect/filter.h"
+
+typedef struct {
+    Builder *builder;
+    Names names;
+    const Expr *const *inputs; /* NULL to collect the names */
+} Binding;
+
+static const Expr *find_input(void *context, const char *name) {
+    Binding *binding = context;
+    Arena *arena = binding->builder->arena;
+    for (size_t i = 0; binding->inputs && i < binding->names.count; i++)
+        if (strcmp(binding->names.items[i], name) == 0)
+            return binding->inputs[i];
+    if (!binding->inputs)
+        names_add(arena, &binding->names, arena_string(arena, text_of(name)));
+    return expr_null(binding->builder, TYPE_STRING);
+}
+
+static Status compile(FormulaKind kind, const Field *field, Binding *binding, const Expr **out,
+                      Error *error) {
+    Scope scope = {find_input, binding};
+    TRY((kind == FORMULA_FILTER ? filter_from_json : expression_from_json)(binding->builder, field, &scope,
+                                                                           out, error));
+    return spec_check(binding->builder, field, error);
+}
+
+Status formula_parse(SpecParser *parser, const Field *object, const char *key, FormulaKind kind,
+                     const Formula **out, Error *error) {
+    Field field = field_child(object, key);
+    if (!field_present(&field))
+        return STATUS_OK;
+    Builder builder = {parser->arena};
+    Binding binding = {&builder};
+    const Expr *unused;
+    TRY(compile(kind, &field, &binding, &unused, error));
+    *out = arena_copy(parser->arena, &(Formula){kind, field.json, binding.names}, sizeof(Formula));
+    return STATUS_OK;
+}
+
+Status formula_compile(const Formula *formula, Builder *builder, const Expr *const *inputs, const Expr **out,
+                       Error *error) {
+    Field field = {formula->json, .key = formula->kind == FORMULA_FILTER ? "filter" : "expression"};
+    return compile(formula->kind, &field, &(Binding){builder, formula->inputs, inputs}, out, error);
+}

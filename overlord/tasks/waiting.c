@@ -1,0 +1,22 @@
+#include "overlord/tasks/waiting.h"
+
+#include "overlord/spec/spec.h"
+
+Status task_find_blocker(Catalog *catalog, const TaskRecord *task, TaskRecords open, const TaskRecord **out,
+                         Error *error) {
+    *out = NULL;
+    if (task->state != TASK_QUEUED || open.count == 0 || open.items[0].ticket >= task->ticket)
+        return STATUS_OK;
+    g_auto(Arena) arena = {0};
+    Bytes payload;
+    TRY(task_read(catalog, task->id, DOCUMENT_PAYLOAD, &arena, &payload, error));
+    if (!strstr((const char *)payload.data, "\"druid\"")) /* spares parsing inline data */
+        return STATUS_OK;
+    g_autoptr(json_t) document = NULL;
+    TRY(document_parse(payload, "stored payload", &document, error));
+    Names read = spec_datasources_read(document, &arena);
+    for (size_t i = 0; i < open.count && open.items[i].ticket < task->ticket; i++)
+        if (names_contain(read, open.items[i].datasource))
+            *out = &open.items[i];
+    return STATUS_OK;
+}
