@@ -49,14 +49,7 @@ static inline Text text_between(Text text, size_t start, size_t end) {
 #define NOT_IN_TEXT SIZE_MAX
 
 /* The offset of the first `part` that starts at `from` or later, or NOT_IN_TEXT. */
-static inline size_t text_find(Text text, size_t from, Text part) {
-    if (from > text.size || part.size > text.size - from)
-        return NOT_IN_TEXT;
-    if (part.size == 0)
-        return from;
-    const char *found = (const char *)memmem(text.data + from, text.size - from, part.data, part.size);
-    return found ? (size_t)(found - text.data) : NOT_IN_TEXT;
-}
+size_t text_find(Text text, size_t from, Text part);
 
 static inline uint16_t load_u16(const void *at) {
     uint16_t value;

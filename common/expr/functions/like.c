@@ -62,8 +62,8 @@ static const char *match_at(const Piece *piece, const char *at, const char *end)
 
 static const char *match_from(const Piece *piece, const char *at, const char *end) {
     if (!piece->has_wildcard) {
-        const char *found = memmem(at, (size_t)(end - at), piece->text.data, piece->text.size);
-        return found ? found + piece->text.size : NULL;
+        size_t found = text_find((Text){at, (size_t)(end - at)}, 0, piece->text);
+        return found == NOT_IN_TEXT ? NULL : at + found + piece->text.size;
     }
     for (; at < end; at++) {
         const char *after = continues_character(*at) ? NULL : match_at(piece, at, end);
