@@ -119,7 +119,30 @@ static Interval local_hour(TimeZone *zone, int64_t instant) {
     return next > instant ? (Interval){start, next} : (Interval){next, next + HOUR_MS};
 }
 
+/* Plain days, months, quarters and years are read off the local date. For others the result is empty. */
+static Interval plain_bucket(const Granularity *granularity, int64_t instant) {
+    Period period = granularity->period;
+    TimeZone *zone = granularity->zone;
+    bool is_plain = period.months ? !period.days && period.months <= 12 && 12 % (int)period.months == 0
+                                  : period.days == 1;
+    if (!is_plain || period.millis || granularity->origin != zone_instant(zone, 0))
+        return (Interval){0};
+    int64_t start = floor_divide(instant + zone_offset_ms(zone, instant), DAY_MS), end = start + 1;
+    if (period.months) {
+        Date date = date_of_day(start);
+        int first = date.month - (date.month - 1) % (int)period.months;
+        end = start = day_of_date((Date){date.year, first, 1});
+        for (int month = first; month < first + period.months; month++)
+            end += days_in_month(date.year, month);
+    }
+    return interval_intersect(
+        (Interval){zone_instant(zone, start * DAY_MS), zone_instant(zone, end * DAY_MS)}, ETERNITY);
+}
+
 static Interval calendar_bucket(const Granularity *granularity, int64_t instant) {
+    Interval plain = plain_bucket(granularity, instant);
+    if (interval_contains(plain, instant))
+        return plain;
     Period period = granularity->period;
     int64_t origin = granularity->origin;
     int64_t index = (int64_t)floor(((double)instant - (double)origin) / average_ms(period));

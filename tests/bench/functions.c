@@ -188,7 +188,7 @@ static const char *const scalars[] = {
     "list_of(s, word)",
     "list_only_value(tags)",
     "list_slice(tags, 1, 2)",
-    "list_sum(list_range(3))",
+    "list_sum(list_range(modulo(m, 5)))",
     "list_sum(list_of(x, y))",
     "list_without_nulls(tags)",
 };

@@ -22,9 +22,10 @@ static ALWAYS_INLINE void list_writer_add(ListWriter *writer, Value value) {
         return;
     }
     if (type_is_text(value.type))
-        buffer_append(&writer->values, &value.as_text, sizeof(Text));
+        *(Text *)buffer_extend(&writer->values, sizeof(Text)) =
+            (Text){value.as_text.data, value.as_text.size};
     else
-        buffer_append(&writer->values, &value.as_long, sizeof(int64_t));
+        store_u64(buffer_extend(&writer->values, sizeof(int64_t)), (uint64_t)value.as_long);
     buffer_append_byte(&writer->nulls, value.is_null);
 }
 

@@ -50,7 +50,10 @@ WRITING_KERNEL(replace) {
 WRITING_KERNEL(reverse) {
     Text text = writer_text(writer, 0);
     char *room = writer_extend(writer, text.size);
-    for (size_t at = 0, end; room && at < text.size; at = end) {
+    size_t at = 0;
+    for (; room && at + 8 <= text.size && !(load_u64(text.data + at) & HIGH_BITS); at += 8)
+        store_u64(room + text.size - at - 8, GUINT64_SWAP_LE_BE(load_u64(text.data + at)));
+    for (size_t end; room && at < text.size; at = end) {
         end = character_end(text, at);
         for (size_t i = at; i < end; i++)
             room[text.size - end + i - at] = text.data[i];

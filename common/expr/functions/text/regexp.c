@@ -19,6 +19,7 @@ typedef struct {
     Text source;
     pcre2_code *code;
     pcre2_match_context *limits;
+    bool is_compiled; /* to machine code, which some systems forbid */
     uint32_t group_count;
     uint32_t group; /* the one to extract */
 } Regexp;
@@ -62,7 +63,7 @@ static Status compile(Regexp *regexp, uint32_t options, Error *error) {
                                  &code, &offset, NULL);
     if (!regexp->code)
         return describe_failure(code, STATUS_INVALID, error);
-    pcre2_jit_compile(regexp->code, PCRE2_JIT_COMPLETE); /* where that fails, PCRE2 interprets */
+    regexp->is_compiled = pcre2_jit_compile(regexp->code, PCRE2_JIT_COMPLETE) == 0;
     pcre2_pattern_info(regexp->code, PCRE2_INFO_CAPTURECOUNT, &regexp->group_count);
     regexp->limits = pcre2_match_context_create(NULL);
     pcre2_set_match_limit(regexp->limits, STEP_LIMIT);
@@ -123,8 +124,9 @@ static bool matcher_find(Matcher *matcher) {
     Text text = matcher->text;
     if (matcher->next > text.size || matcher->status)
         return false;
-    int code = pcre2_match(matcher->regexp->code, (PCRE2_SPTR)text.data, text.size, matcher->next, 0,
-                           matcher->data, matcher->regexp->limits);
+    int code = (matcher->regexp->is_compiled ? pcre2_jit_match : pcre2_match)(
+        matcher->regexp->code, (PCRE2_SPTR)text.data, text.size, matcher->next, 0, matcher->data,
+        matcher->regexp->limits);
     if (code >= 0) {
         size_t end = matcher->groups[1];
         matcher->next = end > matcher->groups[0] ? end : character_end(text, end);

@@ -35,9 +35,12 @@ KERNEL(starts_with) {
 }
 
 static ALWAYS_INLINE bool is_among(Text character, Text characters) {
-    if (characters.size == 1)
-        return character.data[0] == characters.data[0];
-    return text_find(characters, 0, character) != NOT_IN_TEXT;
+    if (character.size > 1 || characters.size > 8)
+        return text_find(characters, 0, character) != NOT_IN_TEXT;
+    bool found = false;
+    for (size_t i = 0; i < characters.size; i++)
+        found |= characters.data[i] == character.data[0];
+    return found;
 }
 
 static ALWAYS_INLINE Status trim(const Call *call, Vector *out, bool leading, bool trailing) {
