@@ -30,12 +30,16 @@ bool list_has_empty_row(const Vector *lists, size_t count) {
 
 static Status count_combinations(const Batch *batch, const int *families, uint32_t *offsets, Error *error) {
     offsets[0] = 0;
+    uint64_t copies = 0; /* of the values of lists that are only repeated */
     for (size_t row = 0; row < batch->row_count; row++) {
         uint64_t combinations = 1;
         for (size_t c = 0; c < batch->column_count && combinations <= EXPLODED_ROW_LIMIT; c++)
             if (families[c] == (int)c)
                 combinations *= MAX(length_of(&batch->columns[c], row), 1);
-        if (offsets[row] + combinations > EXPLODED_ROW_LIMIT)
+        for (size_t c = 0; c < batch->column_count && combinations <= EXPLODED_ROW_LIMIT; c++)
+            if (families[c] == NOT_EXPLODED && batch->columns[c].shape == SHAPE_LIST)
+                copies += (combinations - 1) * length_of(&batch->columns[c], row);
+        if (offsets[row] + combinations > EXPLODED_ROW_LIMIT || copies > EXPLODED_ROW_LIMIT)
             return error_set(
                 error, STATUS_LIMIT,
                 "the values of multi-value rows make more than the limit of %d combinations in one batch",

@@ -122,7 +122,7 @@ static Vector column_vector(const Case *run, size_t index) {
     Arena *arena = run->arena;
     if (run->shape == CONSTANT && !column->is_list)
         return vector_constant(arena, column->values[0]);
-    size_t length = run->shape == TWO_VALUES && is_list(run, index) ? 2 : column->count, total = 0;
+    size_t length = is_list(run, index) && !column->is_list ? 2 : column->count, total = 0;
     uint32_t *offsets = arena_zeroed(arena, uint32_t, ROWS + 1);
     Vector flat = vector_new(arena, type_of(column), ROWS * length);
     flat.nulls = arena_alloc(arena, ROWS * length);

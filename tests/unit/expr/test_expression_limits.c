@@ -45,6 +45,13 @@ TEST(parts_that_are_used_twice_cannot_grow_without_bound) {
                  "more than the limit");
 }
 
+TEST(two_long_lists_cannot_be_crossed) {
+    Error error;
+    assert_fails(compute("array_overlap(string_to_array(repeat(x, 1000), ''), ",
+                         "string_to_array(repeat(x, 999), '')", ")", 1, NULL, &error),
+                 STATUS_LIMIT, "combinations");
+}
+
 TEST(backtracking_is_cut_off) {
     Error error;
     assert_fails(compute("", "regexp_like(repeat(x, 60) + '!', '^(a|aa)+$')", "", 0, NULL, &error),
@@ -55,6 +62,8 @@ TEST(large_results_stop_at_the_memory_budget) {
     Budget budget = {.limit_bytes = 32 << 20};
     Error error;
     assert_fails(compute("", "repeat(x, 10000000)", "", 0, &budget, &error), STATUS_LIMIT, "memory setting");
+    assert_fails(compute("concat(left(x, 1), ", "x", ", repeat('b', 2000000))", 100, &budget, &error),
+                 STATUS_LIMIT, "memory setting");
     assert_int_equal(budget.used_bytes, 0);
 }
 
@@ -63,6 +72,7 @@ int main(void) {
         cmocka_unit_test(deep_nesting_is_refused),
         cmocka_unit_test(a_long_chain_of_conditions_is_not_nesting),
         cmocka_unit_test(parts_that_are_used_twice_cannot_grow_without_bound),
+        cmocka_unit_test(two_long_lists_cannot_be_crossed),
         cmocka_unit_test(backtracking_is_cut_off),
         cmocka_unit_test(large_results_stop_at_the_memory_budget),
     };

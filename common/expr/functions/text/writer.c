@@ -1,10 +1,14 @@
 #include "common/expr/functions/text/writer.h"
 
+/* Ordinary batches may overshoot the budget, so that an operator that can spill gets to do so. */
+enum { LARGE_PIECE_BYTES = 1 << 20 };
+
 bool writer_allows(TextWriter *writer, size_t size_bytes) {
     if (size_bytes > COMPOSED_TEXT_LIMIT_BYTES - (writer->bytes.size - writer->row_start))
         writer_fail(writer, STATUS_LIMIT, "a function's result is longer than the limit of %d bytes",
                     COMPOSED_TEXT_LIMIT_BYTES);
-    else if (writer->bytes.size > COMPOSED_TEXT_LIMIT_BYTES && budget_exceeded(writer->bytes.budget))
+    else if ((size_bytes > LARGE_PIECE_BYTES || writer->bytes.size > COMPOSED_TEXT_LIMIT_BYTES) &&
+             budget_exceeded(writer->bytes.budget))
         writer_fail(writer, STATUS_LIMIT, "a function's results need more than the memory setting allows");
     return writer->status == STATUS_OK;
 }
