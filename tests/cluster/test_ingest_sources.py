@@ -1,0 +1,271 @@
+"""Where a task reads from: local folders, web servers, S3, HDFS, and Hadoop-style specs."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zipfile
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import pytest
+
+from harness.loads import (
+    CSV,
+    D1,
+    D2,
+    WebServer,
+    failure_of,
+    json_lines,
+    local,
+    log_of,
+    refusal_of,
+    report_of,
+    rows_of,
+    segment_rows,
+    spec_for,
+    task_path,
+    totals_of,
+)
+
+N = {"n": "long"}
+TWO_ROWS = f"ts,n\n{D1},1\n{D1},2\n".encode()
+
+
+def row_with(n):
+    return json_lines([{"ts": D1, "n": n}]).encode()
+
+
+def zipped(*contents):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for index, content in enumerate(contents):
+            archive.writestr(f"{index}.csv", content)
+    return out.getvalue()
+
+
+def test_compression_is_told_by_content(cluster, datasource, tmp_path):
+    in_two_members = gzip.compress(TWO_ROWS[:20]) + gzip.compress(TWO_ROWS[20:])
+    files = [gzip.compress(TWO_ROWS), in_two_members, bz2.compress(TWO_ROWS), lzma.compress(TWO_ROWS)]
+    folder = tmp_path / "in"
+    folder.mkdir()
+    for index, content in enumerate([*files, zipped(TWO_ROWS)]):
+        (folder / f"day{index}").write_bytes(content)
+    (folder / "plain.gz").write_bytes(TWO_ROWS)
+    cluster.load(spec_for(datasource, {"type": "local", "baseDir": str(folder), "filter": "*"}, N, CSV))
+    assert totals_of(cluster, datasource) == (12, 18)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(b"ts,n\n"), "found no rows"),
+        (gzip.compress(TWO_ROWS)[:-5], "cut off"),
+        (gzip.compress(TWO_ROWS)[:-8] + bytes(8), "cannot decompress"),
+        (lzma.compress(TWO_ROWS)[:-20], "cannot decompress"),
+        (zipped(TWO_ROWS, TWO_ROWS), "several files"),
+    ],
+    ids=["header", "cut", "checksum", "xz", "zip"],
+)
+def test_a_damaged_or_empty_file_fails(cluster, datasource, tmp_path, content, cause):
+    (tmp_path / "day1").write_bytes(content)
+    assert cause in failure_of(cluster, spec_for(datasource, local(tmp_path / "day1"), N, CSV))
+
+
+def test_a_listing_skips_and_reports_by_products(cluster, datasource, tmp_path):
+    files = {"a.json": row_with(1), "_day=1/b.json": row_with(2), "empty.json": b"", "_SUCCESS": b""}
+    files |= {".a.json.crc": b"\0", "_temporary/c.json": row_with(4)}
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    source = local(tmp_path / "a.json") | {"baseDir": str(tmp_path), "filter": "*"}
+    report = report_of(cluster, cluster.load(spec_for(datasource, source, N)))
+    assert totals_of(cluster, datasource) == (2, 3)
+    skipped = {each["file"] for each in report["input"]["skippedFiles"]}
+    assert skipped == {str(tmp_path / name) for name in list(files)[2:]}
+
+
+def test_only_allowed_folders_are_read(up, tmp_path):
+    allowed, other = tmp_path / "data", tmp_path / "data-private"
+    for folder in (allowed, other):
+        folder.mkdir()
+    (other / "a.json").write_bytes(row_with(1))
+    (allowed / "link.json").symlink_to(other / "a.json")
+    cluster = up(allow_local=[allowed])
+    for path in (
+        other / "a.json",
+        other / "absent",
+        allowed / "../data-private/a.json",
+        allowed / "link.json",
+    ):
+        assert "--allow-local" in refusal_of(cluster, spec_for("t", local(path), N))
+    assert "--allow-local" in failure_of(
+        cluster, spec_for("t", {"type": "local", "baseDir": str(allowed)}, N)
+    )
+    assert "No such file" in failure_of(cluster, spec_for("t", local(allowed / "absent"), N))
+
+
+def test_http_retries_and_checks_each_redirect(up):
+    seen = []
+
+    def elsewhere(request):
+        seen.append(("elsewhere", request.headers["Authorization"]))
+        return 200, {}, row_with(10)
+
+    with WebServer(elsewhere) as second, WebServer(elsewhere) as forbidden:
+
+        def answer(request):
+            path = urlsplit(request.path).path
+            seen.append((path, request.headers["Authorization"]))
+            if path == "/flaky":
+                cut_off = len(seen) == 1
+                return 200, {"Content-Length": 1000} if cut_off else {}, row_with(1) * (1 + cut_off)
+            places = {"/moved": second.url, "/away": forbidden.url}
+            return (302, {"Location": places[path]}, b"") if path in places else (404, {}, b"")
+
+        with WebServer(answer) as first:
+            cluster = up(allow_hosts=f"{first.host},{second.host}", threads=1)
+            login = {"httpAuthenticationUsername": "u", "httpAuthenticationPassword": "hunter2"}
+
+            def spec(*urls):
+                return spec_for("t", {"type": "http", "uris": urls} | login, N)
+
+            task = cluster.load(spec(f"{first.url}/flaky?signature=hunter2", f"{first.url}/moved"))
+            assert totals_of(cluster, "t") == (2, 11)
+            basic = "Basic dTpodW50ZXIy"
+            assert seen == [("/flaky", basic), ("/flaky", basic), ("/moved", basic), ("elsewhere", None)]
+            assert "hunter2" not in json.dumps(cluster.get(task_path(task)))
+            assert "--allow-hosts" in refusal_of(cluster, spec(forbidden.url))
+            assert "--allow-hosts" in failure_of(cluster, spec(f"{first.url}/away"))
+            failure = failure_of(cluster, spec(f"{first.url}/absent?signature=hunter2"))
+            assert failure == f"cannot read {first.url}/absent: the server answered HTTP 404"
+            assert seen.count(("elsewhere", None)) == 1
+
+
+def hadoop_spec(datasource, paths, **tuning):
+    dimensions = {"dimensions": ["page"], "dimensionExclusions": [], "spatialDimensions": []}
+    parse_spec = {"format": "json", "timestampSpec": {"column": "ts", "format": "auto"}}
+    schema = {
+        "dataSource": datasource,
+        "parser": {"type": "hadoopyString", "parseSpec": parse_spec | {"dimensionsSpec": dimensions}},
+        "metricsSpec": [
+            {"type": "count", "name": "count"},
+            {"type": "doubleSum", "name": "n", "fieldName": "n"},
+        ],
+        "granularitySpec": {
+            "type": "uniform",
+            "segmentGranularity": "DAY",
+            "queryGranularity": "NONE",
+            "intervals": ["2024-03-01/2024-03-02"],
+        },
+    }
+    io_config = {"type": "hadoop", "inputSpec": {"type": "static", "paths": paths}}
+    spec = {"dataSchema": schema, "ioConfig": io_config, "tuningConfig": {"type": "hadoop"} | tuning}
+    return {"type": "index_hadoop", "spec": spec, "hadoopDependencyCoordinates": ["hadoop-client:2.7.3"]}
+
+
+@pytest.mark.parametrize(
+    ("partitions", "shard_count"),
+    [({"targetPartitionSize": -1}, 1), ({"targetPartitionSize": 40}, 3), ({"numShards": 2}, 2)],
+)
+def test_a_hadoop_spec_runs_in_two_phases(cluster, datasource, tmp_path, partitions, shard_count):
+    rows = [{"ts": ts, "page": f"p{n}", "n": 1} for n in range(100) for ts in (D1, D2)]
+    for name in ("a1", "a2", "b"):
+        (tmp_path / name).write_text(json_lines(rows))
+    properties = {"mapreduce.map.memory.mb": "5120", "fs.s3a.secret.key": "hunter2"}
+    paths = f"{tmp_path}/a{{1,2}}, file://{tmp_path}/b"
+    task = cluster.load(hadoop_spec(datasource, paths, partitionsSpec=partitions, jobProperties=properties))
+    assert totals_of(cluster, datasource) == (100, 300)
+    report, log = report_of(cluster, task), log_of(cluster, task)
+    assert [len(sizes) for sizes in segment_rows(report)] == [shard_count]
+    assert report["rows"]["outsideIntervals"] == 300
+    ignored = {key.rpartition(".")[2] for key in report["ignoredKeys"]}
+    assert ignored == {"jobProperties", "hadoopDependencyCoordinates", "spatialDimensions"}
+    assert (
+        log.index("determine partitions")
+        < log.index(f"rows=100 shards={shard_count}")
+        < log.index("index generation")
+    )
+    assert "hunter2" not in json.dumps(cluster.get(task_path(task)))
+
+
+def test_hdfs_is_read_through_its_rest_api(up):
+    """Against a model of WebHDFS: LISTSTATUS, and an OPEN that redirects to a data node."""
+    files = {"/logs/d1/a b": 1, "/logs/d1/_SUCCESS": 2, "/logs/d2/deep/c": 4, "/logs/e/d": 8, "/one": 16}
+
+    def status(name, path):
+        return {"pathSuffix": name, "type": "FILE" if path in files else "DIRECTORY", "length": 1}
+
+    def answer(request):
+        url = urlsplit(request.path)
+        path, query = unquote(url.path).removeprefix("/webhdfs/v1"), parse_qs(url.query)
+        if "op" not in query:
+            return 200, {}, row_with(files[path])
+        if query["op"] == ["OPEN"]:
+            return 307, {"Location": url.path}, b""
+        names = {name[len(path) + 1 :].split("/")[0] for name in files if f"{name}/".startswith(f"{path}/")}
+        entries = [status(name, f"{path}/{name}".rstrip("/")) for name in sorted(names)]
+        return (200 if names else 404), {}, json.dumps({"FileStatuses": {"FileStatus": entries}}).encode()
+
+    with WebServer(answer) as server:
+        cluster = up(allow_hosts=server.host)
+        paths = [f"hdfs://{server.host}/logs/d*", f"webhdfs://{server.host}/one"]
+        cluster.load(spec_for("t", {"type": "hdfs", "paths": paths}, N))
+        assert rows_of(cluster, "t", "n") == [(1,), (4,), (16,)]
+        assert "/absent" in failure_of(cluster, hadoop_spec("t", f"hdfs://{server.host}/absent"))
+
+
+def test_a_custom_endpoint_gets_paths_and_none_of_the_clusters_keys(up):
+    seen = []
+    body = row_with(1)
+
+    def answer(request):
+        seen.append((request.path, request.headers["Host"], request.headers["Authorization"]))
+        if request.command == "HEAD":
+            return 200, {}, body
+        first, last = map(int, request.headers["Range"].removeprefix("bytes=").split("-"))
+        part = body[first : last + 1]
+        broken = len(seen) == 2
+        return 206, {"Content-Length": len(part)}, part[: 5 if broken else None]
+
+    with WebServer(answer) as server:
+        cluster = up(
+            env={"AWS_ACCESS_KEY_ID": "own", "AWS_SECRET_ACCESS_KEY": "own", "AWS_ENDPOINT_URL": server.url}
+        )
+        source = {"type": "s3", "uris": ["s3://logs/a.json"], "endpointConfig": {"url": server.url}}
+        cluster.load(spec_for("t", source, N))
+    assert totals_of(cluster, "t") == (1, 1)
+    assert set(seen) == {("/logs/a.json", server.host, None)}
+
+
+def test_s3_sources(up, s3):
+    deep = s3.new_location()
+    cluster = up(deep_storage=deep, env=s3.variables)
+    objects = {"in/a+b =é.json": 1, "in/sub/c.json": 2, "in/d.txt": 4, "in/_SUCCESS": None, "inner.json": 8}
+    root = s3.new_location().rpartition("/")[2]
+    for key, n in objects.items():
+        s3.put("henge", f"{root}/{key}", gzip.compress(row_with(n)) if n else b"")
+    own = {
+        "endpointConfig": {"url": s3.endpoint, "signingRegion": "us-east-1"},
+        "properties": {"s3AccessKey": s3.access_key, "s3SecretKey": s3.secret_key},
+    }
+    druid_keys = {
+        "accessKeyId": s3.access_key,
+        "secretAccessKey": {"type": "default", "password": s3.secret_key},
+    }
+    for source, total in [
+        ({"prefixes": [f"s3://henge/{root}/in/"]} | own, 7),
+        ({"prefixes": [f"s3://henge/{root}/in"], "objectGlob": "**.json", "properties": druid_keys}, 11),
+        ({"uris": [f"s3://henge/{root}/in/a+b%20=é.json"]}, 1),
+        ({"objects": [{"bucket": "henge", "path": f"{root}/in/sub/c.json"}]}, 2),
+    ]:
+        task = cluster.load(spec_for("t", {"type": "s3"} | source, N))
+        assert totals_of(cluster, "t")[1] == total
+        shown = [cluster.get(task_path(task)), cluster.task_status(task), report_of(cluster, task)]
+        for secret in (s3.access_key, s3.secret_key):
+            assert secret not in json.dumps(shown) + log_of(cluster, task) + cluster.log("overlord")
+
+    cluster.load(hadoop_spec("h", f"s3a://henge/{root}/in,s3n://henge/{root}/inn*.json"))
+    assert totals_of(cluster, "h") == (1, 15)
+    assert "deep storage" in failure_of(cluster, spec_for("t", {"type": "s3", "prefixes": [deep]}, N))
+    assert "absent" in failure_of(cluster, spec_for("t", {"type": "s3", "uris": ["s3://henge/absent"]}, N))
