@@ -5,6 +5,8 @@ import collections
 import contextlib
 import dataclasses
 import json
+import math
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -20,6 +22,7 @@ def parse_options():
     add = parser.add_argument
     add("--seed", type=int, default=1)
     add("--faults", type=int, default=1000, help="default: 1000")
+    add("--minutes", type=float, default=math.inf, help="after which it ends with fewer faults")
     stages = ["containers", "processes", "processes-without-s3"]
     add(
         "--stage",
@@ -48,12 +51,13 @@ def print_progress(done, history):
 
 
 def main():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the containers are removed
     options, folder, crashes = parse_options(), Path(tempfile.mkdtemp(prefix="henge-faults-")), []
     print(f"The logs and the history will be in {folder}", flush=True)
     with contextlib.ExitStack() as cleanup:
         stage = open_stage(options, folder, cleanup)
         cleanup.callback(lambda: crashes.extend(stage.close()))
-        result = run_trial(stage, options.seed, options.faults, print_progress)
+        result = run_trial(stage, options.seed, options.faults, options.minutes * 60, print_progress)
     (folder / "history.json").write_text(json.dumps(dataclasses.asdict(result.history)))
 
     kinds = collections.Counter(kind for kind, _ in result.faults.elements())

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import itertools
+import math
 import random
 import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
@@ -71,15 +72,16 @@ def run_round(stage, faults):
             future.result()
 
 
-def run_trial(stage, seed, fault_count, on_round=lambda done, history: None):
-    """The seed fixes the faults and the writes, but not how they interleave."""
-    faults = list(plan(stage, seed, fault_count))
+def run_trial(stage, seed, fault_count, seconds=math.inf, on_round=lambda done, history: None):
+    """The seed fixes the faults and the writes, but not how they interleave. No round begins after `seconds`."""
+    planned, faults = plan(stage, seed, fault_count), []
     with contextlib.closing(Workload(stage, seed)) as workload:
         workload.await_progress()
-        for first in range(0, fault_count, FAULTS_PER_ROUND):
-            run_round(stage, faults[first : first + FAULTS_PER_ROUND])
+        while workload.now() < seconds and (batch := list(itertools.islice(planned, FAULTS_PER_ROUND))):
+            run_round(stage, batch)
+            faults += batch
             workload.await_progress()
-            on_round(min(first + FAULTS_PER_ROUND, fault_count), workload.history)
+            on_round(len(faults), workload.history)
         workload.finish()
     counts = collections.Counter((fault.__name__, role) for fault, role, *_ in faults)
     return Result(
