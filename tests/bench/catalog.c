@@ -2,7 +2,8 @@
  *
  *     bench_catalog [COMMITS]     over how many commits the segments are spread; 1,000 by default
  *
- * A simulated historical is an entry in the fleet that carries out its orders at once. */
+ * A simulated historical is an entry in the fleet that carries out its orders at once. Planning is timed by
+ * the clock, with its round trip to Redis; all else is this thread's processor time. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +22,13 @@ enum {
     QUERIES = 2001
 };
 
-static double ms_since(int64_t start_us) { return (double)(g_get_monotonic_time() - start_us) / 1000; }
+static double now_ms(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static double cpu_ms(void) { return now_ms(CLOCK_THREAD_CPUTIME_ID); }
 
 static Attempt publish_hours(TestCatalog *test, size_t first, size_t count, uint64_t *seed) {
     Attempt attempt = start_task(test, "events");
@@ -63,10 +70,10 @@ static void finish_orders(Fleet *fleet) {
 static void time_round(const char *what, Cluster *cluster, bool everything) {
     g_auto(Arena) arena = {0};
     g_autoptr(Arrivals) arrivals = arrivals_new(MINUTE_MS);
-    int64_t start_us = g_get_monotonic_time();
+    double start_ms = cpu_ms();
     RoundOutcome outcome = round_run(cluster->follower, cluster->fleet, arrivals,
                                      (RoundOptions){REPLICAS, LATEST, everything, true, true}, &arena);
-    printf("%-44s %9.3f ms   %zu loads, %zu drops\n", what, ms_since(start_us), outcome.load_count,
+    printf("%-44s %9.3f ms   %zu loads, %zu drops\n", what, cpu_ms() - start_ms, outcome.load_count,
            outcome.drop_count);
     finish_orders(cluster->fleet);
 }
@@ -79,7 +86,7 @@ static void time_planning(Cluster *cluster, uint64_t *seed) {
     double times_ms[QUERIES];
     for (size_t i = 0; i < QUERIES; i++) {
         Interval day = days(random_below(seed, SEGMENTS / SEGMENTS_PER_DAY), 1);
-        int64_t start_us = g_get_monotonic_time();
+        double start_ms = now_ms(CLOCK_MONOTONIC);
         Execution execution = {.thread_count = 1};
         View *view;
         const Selection *selection;
@@ -91,7 +98,7 @@ static void time_planning(Cluster *cluster, uint64_t *seed) {
         assert_ok(view_select(view, "events", (Intervals){&day, 1}, &selection, &error));
         assert_int_equal(selection->segment_count, SEGMENTS_PER_DAY);
         view_destroy(view);
-        times_ms[i] = ms_since(start_us);
+        times_ms[i] = now_ms(CLOCK_MONOTONIC) - start_ms;
     }
     qsort(times_ms, QUERIES, sizeof *times_ms, compare_doubles);
     printf("%-44s %9.3f ms   99th percentile %.3f ms\n", "planning a one-day query, median",
@@ -112,9 +119,9 @@ int main(int argc, char **argv) {
     Cluster cluster = {&(Node){0}, test->catalog, .schemas = schemas};
     g_autoptr(Follower) follower = cluster.follower = follower_new(test->catalog);
     g_autoptr(Fleet) fleet = cluster.fleet = fleet_new(dialer, true, &cluster.changes);
-    int64_t start_us = g_get_monotonic_time();
+    double start_ms = cpu_ms();
     assert_ok(follower_catch_up(follower, &error));
-    printf("%-44s %9.3f ms   %zu segments a commit\n", "reading the catalog at start-up", ms_since(start_us),
+    printf("%-44s %9.3f ms   %zu segments a commit\n", "reading the catalog at start-up", cpu_ms() - start_ms,
            per_commit);
 
     add_servers(fleet, SERVERS);
@@ -127,9 +134,9 @@ int main(int argc, char **argv) {
     time_round("round with nothing to do", &cluster, true);
 
     publish_hours(test, SEGMENTS, 1, &seed);
-    start_us = g_get_monotonic_time();
+    start_ms = cpu_ms();
     assert_ok(follower_catch_up(follower, &error));
-    printf("%-44s %9.3f ms\n", "following one new commit", ms_since(start_us));
+    printf("%-44s %9.3f ms\n", "following one new commit", cpu_ms() - start_ms);
     time_round("placing that commit", &cluster, false);
     return 0;
 }
