@@ -73,7 +73,7 @@ def run_round(stage, faults):
 
 
 def run_trial(stage, seed, fault_count, seconds=math.inf, on_round=lambda done, history: None):
-    """The seed fixes the faults and the writes, but not how they interleave. No round begins after `seconds`."""
+    """The seed fixes the faults and the writes, not how they interleave. No round begins after `seconds`."""
     planned, faults = plan(stage, seed, fault_count), []
     with contextlib.closing(Workload(stage, seed)) as workload:
         workload.await_progress()
