@@ -17,6 +17,11 @@ typedef struct {
     bool discovers;         /* it wants all others too, in the file's order */
     const char *time_field; /* by which a header can be told from a title */
     size_t split_bytes;     /* for text, the size to aim for */
+    size_t memory_bytes;    /* the most that one thread may hold of what cannot be split, such as pages */
+    /* Those of `fields` that become strings, and whether the discovered ones do. A number that a double would
+     * spell differently, such as a decimal, should then come as its own digits. */
+    Names text_fields;
+    bool discovers_text;
     Budget *budget;
     /* Puts a sentence in the task's report. Thread-safe. */
     void (*note)(void *context, const char *sentence);
@@ -46,7 +51,7 @@ typedef struct {
     Status (*read_split)(void *reader, const Split *split, RecordSink *sink, Error *error);
 } FormatType;
 
-extern const FormatType json_format, csv_format, tsv_format, regex_format, lines_format;
+extern const FormatType json_format, csv_format, tsv_format, regex_format, lines_format, parquet_format;
 
 typedef struct InputFormat {
     const FormatType *type;

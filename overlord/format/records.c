@@ -1,5 +1,14 @@
 #include "overlord/format/records.h"
 
+Text cell_spelling(const Cell *cell, char room[NUMBER_TEXT_BYTES]) {
+    switch (cell->kind) {
+    case CELL_BOOL: return text_of(cell->as_long ? "true" : "false");
+    case CELL_LONG: return (Text){room, long_format(cell->as_long, room)};
+    case CELL_DOUBLE: return (Text){room, double_format(cell->as_double, room)};
+    default: return cell_text(cell);
+    }
+}
+
 static Status cells_of_vector(Vector vector, CellKind long_kind, size_t count, Arena *arena, const Cell **out,
                               Error *error) {
     Cell *cells = arena_zeroed(arena, Cell, count);

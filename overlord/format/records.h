@@ -1,6 +1,7 @@
 /* records.h: a batch of input rows, by column, as a format reads them. */
 #pragma once
 
+#include "common/base/number.h"
 #include "common/vector/vector.h"
 #include "overlord/format/cell.h"
 
@@ -8,6 +9,15 @@ static inline Text cell_text(const Cell *cell) { return (Text){cell->chars, cell
 static inline Cell cell_of_text(Text text) {
     return (Cell){.kind = CELL_STRING, .size = (uint32_t)text.size, .chars = text.data};
 }
+
+/* Of a cell that is not a list or an object. Null is empty. */
+Text cell_spelling(const Cell *cell, char room[NUMBER_TEXT_BYTES]);
+
+typedef enum {
+    MEANING_PLAIN,
+    MEANING_BOOL,    /* longs, which as strings are "true" and "false" */
+    MEANING_INSTANT, /* longs, which are milliseconds since 1970 whatever the timestampSpec says */
+} RecordMeaning;
 
 /* A format that knows a field's type gives `vector`, which is much the faster. Any shape will do: strings
  * should stay coded if the file has a dictionary, and a list of strings is SHAPE_LIST. Strings are valid
@@ -17,12 +27,14 @@ typedef struct {
     const char *name;
     const Cell *cells; /* one a row, or NULL */
     Vector vector;
-    enum {
-        MEANING_PLAIN,
-        MEANING_BOOL,    /* longs, which as strings are "true" and "false" */
-        MEANING_INSTANT, /* longs, which are milliseconds since 1970 whatever the timestampSpec says */
-    } meaning;
+    RecordMeaning meaning;
 } RecordColumn;
+
+/* A value that the format could not read. Its row is rejected. */
+typedef struct {
+    size_t row;
+    const char *column, *problem; /* "is not UTF-8" */
+} RecordFault;
 
 /* A field that has no column is null in every row. */
 typedef struct {
@@ -31,6 +43,8 @@ typedef struct {
     const RecordColumn *columns;
     const int64_t *lines; /* the line on which each row starts; NULL if the format is not text */
     int64_t first_row;    /* otherwise, the number of the first row in its file, from 1 */
+    const RecordFault *faults;
+    size_t fault_count;
 } Records;
 
 /* The column's values as cells, however it holds them. */

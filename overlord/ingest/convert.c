@@ -4,15 +4,6 @@
 
 #include "overlord/format/text.h"
 
-Text cell_spelling(const Cell *cell, char room[NUMBER_TEXT_BYTES]) {
-    switch (cell->kind) {
-    case CELL_BOOL: return text_of(cell->as_long ? "true" : "false");
-    case CELL_LONG: return (Text){room, long_format(cell->as_long, room)};
-    case CELL_DOUBLE: return (Text){room, double_format(cell->as_double, room)};
-    default: return cell_text(cell);
-    }
-}
-
 /* These return NULL, with *out set or with *is_null, or else what is wrong with the value. */
 
 static const char *unwrap(const Cell **cell) {

@@ -16,9 +16,6 @@ static inline bool cell_is_nested(const Cell *cell) {
     return cell->kind == CELL_OBJECT;
 }
 
-/* A scalar as a string. A number is written in `room`. */
-Text cell_spelling(const Cell *cell, char room[NUMBER_TEXT_BYTES]);
-
 /* The value of a rejected row is null. A column with no value at all may come out as a constant null. */
 MUST_USE Status convert_column(const RecordColumn *input, const ColumnSpec *column, Sieve *sieve,
                                Arena *arena, Vector *out, Error *error);

@@ -32,12 +32,12 @@ ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) 
     ReadRequest request = {.discovers = schema->discovery != DISCOVER_NOTHING,
                            .time_field = schema->timestamp.column,
                            .split_bytes = load->split_bytes,
+                           .memory_bytes = load->work_bytes / 2,
+                           .discovers_text = schema->discovery == DISCOVER_STRINGS,
                            .budget = &load->budget,
                            .note = add_note,
                            .context = &load->account};
-    names_add(arena, &request.fields, request.time_field);
     for (size_t c = 0; c < schema->column_count; c++) {
-        names_add(arena, &request.fields, schema->columns[c].field);
         request_inputs(arena, &request.fields, schema->columns[c].expression);
         request_inputs(arena, &request.fields, schema->columns[c].filter);
     }
@@ -45,6 +45,15 @@ ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) 
         request_inputs(arena, &request.fields, schema->transforms[i].expression);
     request_inputs(arena, &request.fields, schema->filter);
     request_inputs(arena, &request.fields, format->filter);
+    Names computed_with = request.fields; /* so their numbers must stay numbers */
+    names_add(arena, &request.fields, request.time_field);
+    for (size_t c = 0; c < schema->column_count; c++) {
+        const ColumnSpec *column = &schema->columns[c];
+        names_add(arena, &request.fields, column->field);
+        if (column->field && column->type == TYPE_STRING && !column->typed_by_data &&
+            !names_contain(computed_with, column->field))
+            names_add(arena, &request.text_fields, column->field);
+    }
     return request;
 }
 
@@ -276,6 +285,10 @@ static Status take_records(RecordSink *sink, const Records *input, Error *error)
     shaper->sieve.records = &records;
     shaper->sieve.dropped = arena_zeroed(arena, uint8_t, count);
     shaper->sieve.dropped_count = 0;
+    for (size_t i = 0; i < records.fault_count; i++) {
+        const RecordFault *fault = &records.faults[i];
+        sieve_reject(&shaper->sieve, fault->row, &(Cell){0}, fault->column, fault->problem);
+    }
 
     TRY(apply_filter(shaper, shaper->format->filter, error));
     int64_t *times;
