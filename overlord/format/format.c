@@ -2,8 +2,8 @@
 
 #include "overlord/format/flatten.h"
 
-static const FormatType *const types[] = {&json_format, &csv_format, &tsv_format, &regex_format,
-                                          &lines_format};
+static const FormatType *const types[] = {&json_format,  &csv_format,   &tsv_format,
+                                          &regex_format, &lines_format, &parquet_format};
 
 Status format_parse(SpecParser *parser, const Field *field, InputFormat *out, Error *error) {
     static const char *const lacking[] = {"orc",   "avro_ocf", "avro_stream", "protobuf",

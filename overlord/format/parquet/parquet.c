@@ -1,0 +1,38 @@
+/* Parquet input. From the file down: footer.h, splits.h, span.h, leaf_reader.h, pages.h, values.h. */
+#include "overlord/format/parquet/splits.h"
+
+typedef struct {
+    bool binary_as_string;
+    RoomPool *pool; /* here because the options are all that a task's files share */
+} Options;
+
+static Status parse_parquet(SpecParser *parser, const Field *format, const void **out, Error *error) {
+    Options *options = arena_new(parser->arena, Options);
+    *out = options;
+    options->pool = arena_new(parser->arena, RoomPool);
+    return field_optional_bool(format, "binaryAsString", &options->binary_as_string, error);
+}
+
+/* The name counts too, so that a damaged file fails the task and is not skipped. */
+static Status recognise_parquet(InputFile *file, bool *recognised, Error *error) {
+    const char *slash = strrchr(file->name, '/');
+    g_autofree char *name = g_ascii_strdown(slash ? slash : file->name, -1);
+    *recognised = g_str_has_suffix(name, ".parq") || g_str_has_suffix(name, ".pq") ||
+                  (strstr(name, ".parquet") && !g_str_has_suffix(name, ".crc"));
+    return *recognised ? STATUS_OK : file_has_parquet_mark(file, recognised, error);
+}
+
+static Status open_parquet(const void *context, InputFile *file, const ReadRequest *request, Arena *arena,
+                           void **reader, Error *error) {
+    const Options *options = context;
+    Footer *footer = arena_new(arena, Footer);
+    if (footer_read(file, request, options->binary_as_string, arena, footer, error) != STATUS_OK)
+        return error_prefix(error, "%.400s", file->name);
+    *reader = splitter_new(file, footer, request, options->pool, arena);
+    return STATUS_OK;
+}
+
+static const Key keys[] = {{"type"}, {"flattenSpec"}, {"binaryAsString"}, {0}};
+
+const FormatType parquet_format = {"parquet",    keys,          parse_parquet, recognise_parquet,
+                                   open_parquet, splitter_next, splitter_read};
