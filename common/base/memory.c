@@ -28,6 +28,14 @@ static SizeClass classes[CLASS_COUNT];
 static size_t kept_bytes;
 static size_t keep_limit_bytes = 64 << 20;
 
+/* The last third is room for other threads, and for putting spilled pieces together again. */
+bool budget_is_short(const Budget *budget, size_t extra_bytes) {
+    for (; budget; budget = budget->parent)
+        if (budget->limit_bytes && budget->used_bytes + extra_bytes > budget->limit_bytes / 3 * 2)
+            return true;
+    return false;
+}
+
 bool budget_exceeded(const Budget *budget) {
     for (; budget; budget = budget->parent)
         if (budget->limit_bytes && budget->used_bytes > budget->limit_bytes)

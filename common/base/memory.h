@@ -20,6 +20,9 @@ typedef struct Budget {
 /* Whether `budget` or one above it is past its limit. */
 bool budget_exceeded(const Budget *budget);
 
+/* Whether `extra_bytes` more would leave too little to spare: the time to spill, or to do without a cache. */
+bool budget_is_short(const Budget *budget, size_t extra_bytes);
+
 /* Returns at least *size_bytes uninitialised bytes, aligned to 64, and stores how many. `budget` may be NULL.
  */
 void *memory_take(Budget *budget, size_t *size_bytes);

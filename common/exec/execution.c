@@ -31,11 +31,6 @@ Status execution_check(Execution *execution, Error *error) {
 
 bool execution_should_spill(const Execution *execution, size_t held_bytes) {
     enum { WORTH_SPILLING_BYTES = 1 << 20 };
-    if (!execution->spill_area || held_bytes < WORTH_SPILLING_BYTES)
-        return false;
-    /* The last third is room for other threads, and for putting the pieces together again. */
-    for (const Budget *budget = &execution->budget; budget; budget = budget->parent)
-        if (budget->limit_bytes && budget->used_bytes + held_bytes > budget->limit_bytes / 3 * 2)
-            return true;
-    return false;
+    return execution->spill_area && held_bytes >= WORTH_SPILLING_BYTES &&
+           budget_is_short(&execution->budget, held_bytes);
 }

@@ -72,7 +72,10 @@ static void remember_entries(Derived *derived) {
         arena_reset(&scratch);
         Vector values;
         Error ignored;
-        if (compute_entries(derived, rows_ascending(&scratch, start, count), count, &scratch, &values,
+        size_t held_bytes =
+            derived->remembered.values.capacity + arena_size_bytes(&derived->remembered.texts);
+        if (budget_is_short(scratch.budget, 2 * held_bytes) ||
+            compute_entries(derived, rows_ascending(&scratch, start, count), count, &scratch, &values,
                             &ignored) != STATUS_OK) {
             vector_builder_clear(&derived->remembered);
             return;

@@ -68,9 +68,16 @@ static uint64_t highest_code(const Part *part) { return (UINT64_C(1) << part->bi
 static int bits_for(uint64_t highest) { return highest ? 64 - __builtin_clzll(highest) : 0; }
 
 static bool can_be_direct(const CodedGroups *coded) {
-    return coded->loose_count == 0 && coded->bit_count <= MOST_DIRECT_BITS &&
-           (coded->bit_count <= CHEAP_DIRECT_BITS ||
-            ((size_t)1 << coded->bit_count) <= coded->seen_count * SLOTS_ZEROED_PER_ROW);
+    if (coded->loose_count > 0 || coded->bit_count > MOST_DIRECT_BITS)
+        return false;
+    if (coded->bit_count <= CHEAP_DIRECT_BITS)
+        return true;
+    /* The array cannot be spilled, and every thread may want one. */
+    const Execution *execution = coded->store->execution;
+    size_t slot_count = (size_t)1 << coded->bit_count, size_bytes = slot_count * sizeof(uint32_t);
+    return slot_count <= coded->seen_count * SLOTS_ZEROED_PER_ROW &&
+           (size_bytes <= coded->slots.size ||
+            !budget_is_short(&execution->budget, 2 * size_bytes * execution->thread_count));
 }
 
 static Part part_for(const Vector *key, int free_bits, Arena *arena) {
