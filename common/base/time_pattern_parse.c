@@ -97,7 +97,8 @@ static bool read_offset(Reading *reading) {
 
 static bool read_zone_id(Reading *reading) {
     const char *start = reading->at;
-    while (reading->at < reading->end && (g_ascii_isalnum(*reading->at) || memchr("/_+-", *reading->at, 4)))
+    while (reading->at < reading->end &&
+           (g_ascii_isalnum(*reading->at) || (*reading->at && strchr("/_+-", *reading->at))))
         reading->at++;
     Text name = {start, (size_t)(reading->at - start)};
     if (text_equal(name, text_of(zone_name(reading->zone))))

@@ -84,7 +84,7 @@ static bool read_unit(Parser *parser, gunichar *unit) {
 
 static Status read_escape(Parser *parser, Buffer *text) {
     static const char letters[] = "'\"\\/bfnrt", meanings[] = "'\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, peek(parser, 1), sizeof letters - 1);
+    const char *letter = peek(parser, 1) ? strchr(letters, peek(parser, 1)) : NULL;
     if (letter) {
         buffer_append_byte(text, (uint8_t)meanings[letter - letters]);
         parser->at += 2;

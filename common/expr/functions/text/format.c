@@ -46,7 +46,8 @@ static Directive read_directive(Text text) {
         directive.index = 0;
     }
     for (const char *letters = FLAG_LETTERS, *flag;
-         at < text.size && text.data[at] <= '<' && (flag = memchr(letters, text.data[at], 8)); at++)
+         at < text.size && text.data[at] <= '<' && text.data[at] && (flag = strchr(letters, text.data[at]));
+         at++)
         directive.flags |= 1 << (flag - letters);
     directive.width = read_count(text, &at);
     if (at < text.size && text.data[at] == '.') {
@@ -211,7 +212,7 @@ typedef struct {
 static void write_directive(TextWriter *writer, const Directive *directive, Progress *progress) {
     size_t start = writer->bytes.size;
     if (!is_valid(directive)) {
-        bool lacking = memchr("aht", directive->conversion, 3);
+        bool lacking = directive->conversion && strchr("aht", directive->conversion);
         writer_fail(writer, lacking ? STATUS_UNSUPPORTED : STATUS_INVALID, "the format %.*s is not %s",
                     TEXT_SHOWN(directive->source), lacking ? "supported" : "valid");
     } else if (directive->conversion == '%' || directive->conversion == 'n') {

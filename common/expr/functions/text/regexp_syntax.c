@@ -4,6 +4,10 @@ static bool starts(Text text, const char *prefix) {
     return text_equal((Text){text.data, MIN(text.size, strlen(prefix))}, text_of(prefix));
 }
 
+static bool has_one_of(Text text, size_t at, const char *bytes) {
+    return at < text.size && text.data[at] && strchr(bytes, text.data[at]);
+}
+
 /* The code unit of \uXXXX, or -1. */
 static int unit_escape(Text text) {
     int unit = starts(text, "\\u") && text.size >= 6 ? 0 : -1;
@@ -58,7 +62,7 @@ static size_t respell_escape(Text text, bool in_class, Buffer *out) {
 /* PCRE2 always ignores case by Unicode's rules, which Java's u asks for. Its U means something else. */
 static Status respell_flags(Text text, Buffer *out, size_t *size, Error *error) {
     buffer_append_string(out, "(?");
-    for (*size = 2; *size < text.size && memchr("imsuxU-", text.data[*size], 7); ++*size) {
+    for (*size = 2; has_one_of(text, *size, "imsuxU-"); ++*size) {
         if (text.data[*size] == 'U')
             return error_set(error, STATUS_UNSUPPORTED, "the flag U is not supported");
         if (text.data[*size] != 'u')
@@ -85,7 +89,7 @@ Status regexp_respell(Text java, Buffer *out, Error *error) {
             if (depth++ == 0)
                 buffer_append_string(out, negated ? "[^" : "[");
             size += negated;
-            if (size < java.size && memchr("]:.=", java.data[size], 4)) /* here they stand for themselves */
+            if (has_one_of(java, size, "]:.=")) /* here they stand for themselves */
                 buffer_append(out, (char[]){'\\', java.data[size++]}, 2);
         } else if (byte != ']' || depth == 0 || --depth == 0) {
             buffer_append_byte(out, (uint8_t)byte);
