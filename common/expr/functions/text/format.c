@@ -76,8 +76,8 @@ static void fill(TextWriter *writer, size_t start, size_t place, int width, char
 
 /* The places [from, to) of `digits`, which have endless zeros on both sides. */
 static void write_digits(TextWriter *writer, Text digits, int from, int to, bool grouped) {
-    int count = MAX(to - from, 0);
-    char *room = count ? writer_extend(writer, (size_t)(count + (grouped ? (count - 1) / 3 : 0))) : NULL;
+    size_t count = (size_t)MAX(to - from, 0);
+    char *room = count ? writer_extend(writer, count + (grouped ? (count - 1) / 3 : 0)) : NULL;
     for (int place = from; room && place < to; place++) {
         if (grouped && place > from && (to - place) % 3 == 0)
             *room++ = ',';
