@@ -139,11 +139,14 @@ def test_a_day_replaced_inside_a_month_hides_only_that_day(cluster, datasource):
 
 @pytest.mark.parametrize("ending", ["timeout", "shutdown"])
 def test_a_withdrawn_commit_changes_nothing_and_leaves_nothing(stage, ending):
-    scene = stage(load_timeout="300ms" if ending == "timeout" else "1h")
+    scene = stage()
     scene.load(three_shards(1))
     task, _ = scene.publish_with_a_shard_withheld(three_shards(2))
     if ending == "shutdown":
         scene.shut_down(task)
+    else:
+        scene.coordinator.stop()
+        scene.nodes.start("coordinator", load_timeout="100ms")
     status = scene.wait_for_task(task)
     assert status["status"] == "FAILED"
     assert ending == "shutdown" or "load-timeout" in status["errorMsg"]
