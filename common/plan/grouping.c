@@ -142,6 +142,8 @@ const Plan *plan_grouping_sets(Builder *builder, const Plan *input, ExprList key
     }
     const Plan **branches = arena_array(builder->arena, const Plan *, set_count);
     for (size_t s = 0; s < set_count; s++) {
+        if (s > 0 && builder->error.status != STATUS_OK)
+            return branches[0];
         ExprList own = {0}, columns = {0};
         for (size_t k = 0; k < keys.count; k++)
             if (sets[s] >> k & 1)

@@ -26,6 +26,10 @@ static const Plan *finish(Builder *builder, Plan node, const Plan *const *inputs
     if (node.size > PLAN_SIZE_LIMIT)
         builder_reject(builder, STATUS_LIMIT, "the query has more than the limit of %d steps",
                        PLAN_SIZE_LIMIT);
+    /* Grouping sets and DISTINCT aggregates each repeat all the columns. */
+    if (budget_exceeded(builder->arena->budget))
+        builder_reject(builder, STATUS_LIMIT,
+                       "the query's plan needs more memory than the limit of this node's memory setting");
     return arena_copy(builder->arena, &node, sizeof node);
 }
 

@@ -11,7 +11,8 @@ from harness import inline_spec, task_spec, wait_until
 
 SQL = "/druid/v2/sql"
 D1, D2, D3 = (f"2024-03-0{day}T00:00:00.000Z" for day in (1, 2, 3))
-TWO_ROWS = """SELECT * FROM (VALUES (TIMESTAMP '2024-03-01', 'a,"b"', 1.5, TRUE), (NULL, 'c\\', NULL, FALSE)) v (t, s, x, b)"""
+TWO_ROWS = """SELECT * FROM (VALUES (TIMESTAMP '2024-03-01', 'a,"b"', 1.5, TRUE),
+  (NULL, 'c\\', NULL, FALSE)) v (t, s, x, b)"""
 OBJECTS = [
     '{"t":"2024-03-01T00:00:00.000Z","s":"a,\\"b\\"","x":1.5,"b":true}',
     '{"t":null,"s":"c\\u005c","x":null,"b":false}',
@@ -139,12 +140,15 @@ def test_a_query_has_an_id_and_can_time_out_or_be_cancelled(up):
 def test_time_bounds_prune_segments_in_every_form_that_clients_write(cluster, datasource):
     cluster.load(inline_spec(datasource, [{"ts": day, "n": 1} for day in (D1, D2, D3)]))
     for condition in [
-        "CAST(__time AS TIMESTAMP) >= TIME_PARSE('2024-03-02T00:00:00') AND __time < CAST(TIME_PARSE('2024-03-03') AS DATE)",
+        "CAST(__time AS TIMESTAMP) >= TIME_PARSE('2024-03-02T00:00:00') "
+        "AND __time < CAST(TIME_PARSE('2024-03-03') AS DATE)",
         "TIME_IN_INTERVAL(__time, '2024-03-02/P1D')",
         "CAST(__time AS DATE) = '2024-03-02'",
         "TIME_FLOOR(__time, 'PT1H') BETWEEN '2024-03-02' AND TIMESTAMP '2024-03-02 23:00:00'",
-        "TIMESTAMP_TO_MILLIS(__time) >= 1709337600000 AND NOT __time >= MILLIS_TO_TIMESTAMP(1709424000 * 1000)",
-        "__time >= TIMESTAMPADD(DAY, -1, DATE '2024-03-03') AND __time < DATE '2024-02-03' + INTERVAL '1' MONTH",
+        "TIMESTAMP_TO_MILLIS(__time) >= 1709337600000 "
+        "AND NOT __time >= MILLIS_TO_TIMESTAMP(1709424000 * 1000)",
+        "__time >= TIMESTAMPADD(DAY, -1, DATE '2024-03-03') "
+        "AND __time < DATE '2024-02-03' + INTERVAL '1' MONTH",
     ]:
         plan = steps(
             cluster, f"SELECT SUM(n) FROM (SELECT * FROM {datasource}) AS virtual_table WHERE {condition}"
@@ -243,3 +247,13 @@ def test_long_and_wide_queries_are_answered(cluster, datasource):
 def test_a_query_past_a_limit_is_refused(cluster, query):
     status, message = failure(cluster, query)
     assert status == 400 and "the limit of" in message
+
+
+def test_a_plan_too_large_for_memory_is_refused(up):
+    cluster = up(memory="256M")
+    keys = ", ".join(f"n + {i}" for i in range(11))
+    for aggregate, rest in [("COUNT(DISTINCT n + {})", ""), ("SUM(n + {})", f"GROUP BY CUBE ({keys})")]:
+        aggregates = ", ".join(map(aggregate.format, range(10_000)))
+        status, message = failure(cluster, f"SELECT {aggregates} FROM (VALUES 1) v (n) {rest}")
+        assert status == 400 and "memory setting" in message
+    assert rows(cluster, "SELECT 1") == [[1]]
