@@ -32,6 +32,16 @@ typedef struct {
     const char *failure;
 } TaskRecord;
 
+/* RUNNING, SUCCESS or FAILED: clients take any other word for an error. */
+static inline const char *task_status_code(const TaskRecord *task) {
+    return task->state == TASK_SUCCESS ? "SUCCESS" : task->state == TASK_FAILED ? "FAILED" : "RUNNING";
+}
+
+/* Of a task that has ended. */
+static inline int64_t task_duration_ms(const TaskRecord *task) {
+    return task->started_ms ? task->ended_ms - task->started_ms : 0;
+}
+
 typedef struct {
     const char *id;
     const char *type;

@@ -2,10 +2,6 @@
 
 #include "overlord/tasks/waiting.h"
 
-const char *task_status_code(const TaskRecord *task) {
-    return task->state == TASK_SUCCESS ? "SUCCESS" : task->state == TASK_FAILED ? "FAILED" : "RUNNING";
-}
-
 static json_t *location_of(const TaskRecord *task) {
     g_autoptr(GUri) url = g_uri_parse(task->runner, G_URI_FLAGS_NONE, NULL);
     return json_pack("{s:s?, s:i, s:i}", "host", url ? g_uri_get_host(url) : NULL, "port",
@@ -33,7 +29,7 @@ Status task_status_json(Catalog *catalog, const TaskRecord *task, TaskRecords op
         reason = arena_printf(&arena, "for a task slot; tasks ahead of it: %zu", ahead);
     }
     TimestampText created = timestamp_format(task->created_ms, NULL);
-    int64_t duration_ms = !ended ? -1 : task->started_ms ? task->ended_ms - task->started_ms : 0;
+    int64_t duration_ms = ended ? task_duration_ms(task) : -1;
     *out = json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:I, s:o, s:s, s:s?, s:s?, s:I, s:i}", "id",
                      task->id, "groupId", task->id, "type", task->type, "createdTime", created.text,
                      "queueInsertionTime", created.text, "statusCode", task_status_code(task), "status",

@@ -8,6 +8,3 @@
 /* `open` are the open tasks; they matter only if `task` is queued. */
 MUST_USE Status task_status_json(Catalog *catalog, const TaskRecord *task, TaskRecords open, json_t **out,
                                  Error *error);
-
-/* RUNNING, SUCCESS or FAILED: clients take any other word for an error. */
-const char *task_status_code(const TaskRecord *task);

@@ -150,14 +150,13 @@ static const SqlColumn tasks_columns[] = {
 
 static void add_task(Rows *rows, const TaskRecord *task) {
     bool ended = task_state_ended(task->state);
-    const char *status = !ended ? "RUNNING" : task->state == TASK_SUCCESS ? "SUCCESS" : "FAILED";
     const char *runner_status = ended ? "NONE" : task->state == TASK_QUEUED ? "PENDING" : "RUNNING";
     Value created = cell_time(rows->builder->arena, task->created_ms);
     Address address = address_of(task->runner);
     rows_add(rows, cell_string(task->id), cell_string(task->id), cell_string(task->type),
-             cell_string(task->datasource), created, created, cell_string(status), cell_string(runner_status),
-             ended ? value_long(task->started_ms ? task->ended_ms - task->started_ms : 0) : NOTHING,
-             address.server, address.host, address.port, value_long(NO_PORT),
+             cell_string(task->datasource), created, created, cell_string(task_status_code(task)),
+             cell_string(runner_status), ended ? value_long(task_duration_ms(task)) : NOTHING, address.server,
+             address.host, address.port, value_long(NO_PORT),
              cell_string(*task->failure ? task->failure : NULL));
 }
 
