@@ -2,7 +2,7 @@
 #include "broker/native/aggregation.h"
 
 /* Up to this limit, a scan that asks for no order gets time order, so that its pages line up. */
-enum { DEFAULT_BATCH_ROWS = 20480, LARGEST_PAGE_ROWS = 100000 };
+enum { DEFAULT_BATCH_ROWS = 20480 };
 
 static const char *const orders[] = {"none", "ascending", "descending"};
 enum { ORDER_NONE, ORDER_ASCENDING, ORDER_DESCENDING };

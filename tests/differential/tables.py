@@ -89,7 +89,7 @@ def make_dimension(random, name, stored):
 
 
 def make_load(random, table, row_count, granularity, max_rows=None):
-    """The first load has every column in its widest type. A later one may lack some, or store them narrower."""
+    """The first load has every column in its widest type. A later one may lack or narrow some."""
     types = {name: STORED.get(kind, "string") for name, kind in KINDS.items()} | {"single": "float"}
     if table.loads:
         types |= {"mixed": random.choice(["long", "double"]), "either": random.choice(["long", "string"])}

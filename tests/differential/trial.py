@@ -36,7 +36,7 @@ def difference(query, reply, expected):
 
 
 def run_trial(clusters, folder, seed, legacy, query_count, large_rows):
-    """Loads one set of tables. `clusters` maps names to Apis that may read `folder`. Yields each difference."""
+    """Yields each difference. `clusters` maps names to Apis that may read `folder`."""
     random = Random(seed)
     tables = make_tables(random, f"seed{seed}", large_rows)
     specs = write_inputs(tables, folder)
@@ -54,5 +54,6 @@ def run_trial(clusters, folder, seed, legacy, query_count, large_rows):
                     "POST", "/druid/v2/sql", {"query": query.text.henge, "resultFormat": "array"}
                 )
                 if problem := difference(query, reply, expected):
-                    yield f"seed {seed}, query {number}, {name}: {problem}\n  {query.text.henge}\n  {query.text.sqlite}"
+                    texts = f"{query.text.henge}\n  {query.text.sqlite}"
+                    yield f"seed {seed}, query {number}, {name}: {problem}\n  {texts}"
                     break

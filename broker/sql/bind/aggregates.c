@@ -24,12 +24,14 @@ static AggregateCall join_strings(const SqlCall *call, SqlType *type G_GNUC_UNUS
 
 /* A multi-value row counts once if it has a value, and with DISTINCT each of its values counts. */
 static AggregateCall count(const SqlCall *call, SqlType *type) {
-    if (call->count != 1 || call->node->distinct || !call->args[0].expr->list_source)
+    const Expr *value = call->count == 1 && !call->node->distinct ? call->args[0].expr : NULL;
+    if (value && value->kind == EXPR_CONSTANT && !value->value.is_null && value->type == TYPE_LONG)
+        return apply(call, "count", NULL, 0);
+    if (!value || !value->list_source)
         return plain(call, type);
     Builder *builder = call->builder;
     AggregateCall rows = apply(call, "count", NULL, 0);
-    aggregate_restrict(builder, &rows,
-                       expr_call(builder, "not", expr_call(builder, "is_null", call->args[0].expr)));
+    aggregate_restrict(builder, &rows, expr_call(builder, "not", expr_call(builder, "is_null", value)));
     return rows;
 }
 

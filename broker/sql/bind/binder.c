@@ -29,6 +29,17 @@ void binder_locate(Binder *binder, Position position) {
     }
 }
 
+bool binder_goes_on(Binder *binder) {
+    enum { STEPS_PER_CHECK = 64 };
+    Error error;
+    if (++binder->step_count % STEPS_PER_CHECK == 0 && !binder_failed(binder) &&
+        execution_check(binder->query->execution, &error) != STATUS_OK) {
+        builder_fail(binder->builder, &error);
+        binder->located = true;
+    }
+    return !binder_failed(binder);
+}
+
 static GHashTable *table_in_arena(Binder *binder, GHashFunc hash, GEqualFunc equal) {
     GHashTable *table = g_hash_table_new(hash, equal);
     arena_defer(binder->arena, (GDestroyNotify)g_hash_table_unref, table);

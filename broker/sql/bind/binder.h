@@ -14,6 +14,7 @@ typedef struct {
     Session session;
     GHashTable *definitions; /* the SqlRelation of each WITH name in sight */
     bool located;            /* whether the failure has its place, or needs none */
+    size_t step_count;
 } Binder;
 
 typedef struct {
@@ -31,6 +32,10 @@ Typed binder_reject(Binder *binder, Status status, const char *hint, const char 
 Typed binder_reject_name(Binder *binder, const char *what, const Suggestion *suggestion);
 
 void binder_locate(Binder *binder, Position position);
+
+/* Called for each node. False after a failure, which may be that the query is out of time or memory: a short
+ * text can ask for much, as each SELECT * repeats a table's columns. */
+bool binder_goes_on(Binder *binder);
 
 /* Hash tables that last as long as the arena: one with strings as keys, and one with nodes. */
 GHashTable *binder_name_table(Binder *binder);

@@ -104,7 +104,7 @@ static Typed bind_node(Binder *binder, const SqlScope *scope, const SqlNode *nod
 }
 
 Typed bind_expression(Binder *binder, const SqlScope *scope, const SqlNode *node) {
-    Typed value = binder_failed(binder) ? (Typed){0} : bind_node(binder, scope, node);
+    Typed value = binder_goes_on(binder) ? bind_node(binder, scope, node) : (Typed){0};
     binder_locate(binder, node->position);
     return binder_failed(binder) ? (Typed){expr_null(binder->builder, TYPE_STRING), SQL_NULL} : value;
 }

@@ -130,7 +130,7 @@ static Sets bind_sets(Grouping *grouping, const SqlNode *node) {
     }
     bool is_cube = sql_node_is_call(node, "CUBE"), is_list = is_cube || sql_node_is_call(node, "ROW");
     add_set(grouping, &sets, is_list ? 0 : bind_set(grouping, node));
-    for (size_t i = 0; is_list && i < node->args.count; i++) {
+    for (size_t i = 0; is_list && i < node->args.count && binder_goes_on(grouping->binder); i++) {
         const SqlNode *item = node->args.items[i];
         Sets part = is_cube ? bind_rollup(grouping, (SqlNodes){&item, 1}) : bind_sets(grouping, item);
         if (part.count > 1)

@@ -121,9 +121,13 @@ static void bind_order_and_limit(Binder *binder, const SqlScope *scope, const Se
     SortKeys keys = {.has_column = arena_zeroed(binder->arena, bool, rows->plan->schema.count)};
     for (size_t i = 0; i < select->order_count; i++)
         bind_order_item(binder, scope, &select->order[i], outputs, &keys);
+    if (keys.count > PLAN_COLUMN_LIMIT)
+        binder_reject(binder, STATUS_LIMIT, NULL, "ORDER BY has more than the limit of %d keys",
+                      PLAN_COLUMN_LIMIT);
     LimitPlan limit = {bind_row_count(binder, select->offset, "OFFSET", 0),
                        bind_row_count(binder, select->limit, "LIMIT", NO_LIMIT)};
-    if ((select->limit || select->offset) && (keys.count > 0 || !rows->in_order))
+    bool is_page = limit.offset > 0 || limit.count <= LARGEST_PAGE_ROWS;
+    if (keys.count > 0 ? select->limit || select->offset : is_page && !rows->in_order)
         break_ties(binder, rows, outputs, &keys);
     if (keys.count > 0)
         *rows = (SqlRelation){

@@ -122,13 +122,7 @@ static SqlRelation bind_kind(Binder *binder, const Table *table) {
 }
 
 SqlRelation bind_table(Binder *binder, const Table *table) {
-    /* A short text can ask for much: each SELECT * repeats a table's columns. */
-    Error error;
-    if (!binder_failed(binder) && execution_check(binder->query->execution, &error) != STATUS_OK) {
-        builder_fail(binder->builder, &error);
-        binder->located = true;
-    }
-    SqlRelation relation = binder_failed(binder) ? (SqlRelation){0} : bind_kind(binder, table);
+    SqlRelation relation = binder_goes_on(binder) ? bind_kind(binder, table) : (SqlRelation){0};
     binder_locate(binder, table->position);
     return relation;
 }
