@@ -75,7 +75,7 @@ const Plan *plan_table(Builder *builder, const char *datasource, Schema schema, 
         return scan;
     ExprList columns = plan_columns(builder, scan, schema.count + 1);
     for (size_t i = 0; i < schema.count; i++)
-        if (!g_str_equal(schema.columns[i].name, TIME_COLUMN))
+        if (!g_str_equal(schema.columns[i].name, TIME_COLUMN) && column_is_listed(schema.columns[i].name))
             columns.items[i] = expr_or_default(builder, columns.items[i]);
     return finish(builder, (Plan){PLAN_PROJECT, scan->schema, .projections = columns}, &scan, 1);
 }

@@ -186,7 +186,9 @@ def test_pages_fit_together_though_rows_tie(cluster, datasource):
         assert sorted(n for page in pages for [n] in page) == list(range(60)), query
 
 
-def test_a_rolled_up_pick_keeps_its_own_time_out_of_sight(cluster, datasource):
+@pytest.mark.parametrize("legacy", ["false", "true"])
+def test_a_rolled_up_pick_keeps_its_own_time_out_of_sight(up, datasource, legacy):
+    cluster = up(use_default_value_for_null=legacy)
     lines = [
         {"ts": "2024-03-01T09:00:00Z", "k": "a", "n": 1},
         {"ts": "2024-03-01T08:00:00Z", "k": "b", "n": 2},
@@ -202,6 +204,8 @@ def test_a_rolled_up_pick_keeps_its_own_time_out_of_sight(cluster, datasource):
     assert rows(cluster, f"SELECT * FROM {datasource} LIMIT 0", header=True) == [["__time", "k", "n"]]
     listing = f"SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = '{datasource}'"
     assert rows(cluster, listing) == [["__time"], ["k"], ["n"]]
+    cluster.load(inline_spec(datasource, [{"ts": D2, "k": "c", "n": 3}]))
+    assert rows(cluster, f"SELECT LATEST(n), EARLIEST(n) FROM {datasource}") == [[3, 2]]
 
 
 def test_long_and_wide_queries_are_answered(cluster, datasource):
