@@ -178,6 +178,9 @@ SELECT ARRAY[1, 2]
 SELECT JSON_VALUE(city, '$.a') FROM sales
 !! Unsupported operation: JSON_VALUE
 
+SELECT JSON_OBJECT(KEY 'a' VALUE 1)
+!! Unsupported operation: nested JSON
+
 SELECT LOOKUP(city, 'names') FROM sales
 !! Unsupported operation: LOOKUP
 

@@ -217,6 +217,8 @@ static void parse_arguments(Parser *parser, SqlNode *call) {
     }
     if (g_str_equal(call->name, "COUNT") && parser_accept(parser, "*"))
         return;
+    if (parser->next.kind == TOKEN_STRING)
+        parser_refuse(parser, (const Refusal[]){{"KEY", "nested JSON (KEY ... VALUE)"}, {0}});
     call->distinct = parser_accept(parser, "DISTINCT");
     if (call->distinct || parser_accept(parser, "ALL") || !parser_at(parser, ")"))
         parse_list(parser, parse_expression, &call->args);
