@@ -60,8 +60,8 @@ static void add_segment(Survey *survey, const SegmentListing *segment) {
 
 static Status add_facts(Survey *survey, const char *datasource, Intervals intervals, Error *error) {
     Operator *facts;
-    TRY(query_operators(survey->query, plan_facts(&survey->query->builder, datasource, intervals), &facts,
-                        error));
+    TRY(query_operators(survey->query, plan_facts(&survey->query->builder, datasource, intervals), true,
+                        &facts, error));
     TRY(operator_open(facts, error));
     for (Batch rows = {.row_count = 1}; rows.row_count;) {
         TRY(operator_next(facts, 0, &rows, error));

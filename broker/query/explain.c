@@ -186,13 +186,19 @@ static Explained explain(Arena *arena, const Plan *plan, Place place, bool profi
 
 Status query_explain(Query *query, const Plan *plan, bool run, json_t **out, Error *error) {
     Operator *top;
-    TRY(query_operators(query, plan, &top, error));
     query->execution->profiled = run;
+    TRY(query_operators(query, plan, run, &top, error));
     if (run) {
         TRY(operator_open(top, error));
         for (Batch rows = {.row_count = 1}; rows.row_count;)
             TRY(operator_next(top, 0, &rows, error));
     }
     *out = explain(query->builder.arena, top->plan, (Place){top}, run).json;
+    json_t *passes = query->first_pass_count ? json_array() : NULL;
+    for (size_t i = 0; i < query->first_pass_count; i++)
+        json_array_append_new(passes, explain(query->builder.arena, query->first_passes[i]->plan,
+                                              (Place){query->first_passes[i]}, run)
+                                          .json);
+    json_object_update_new(*out, json_pack("{s:o*}", "firstPasses", passes));
     return STATUS_OK;
 }

@@ -5,6 +5,7 @@
 #include "common/exec/fragment.h"
 #include "common/exec/profile.h"
 #include "common/plan/rewrite.h"
+#include "common/plan/top.h"
 #include "common/vector/frame.h"
 
 typedef struct {
@@ -87,10 +88,38 @@ static Status place_scan(void *view, const ScanPlan *scan, ScanPlace *out, Error
     return STATUS_OK;
 }
 
-Status query_operators(Query *query, const Plan *plan, Operator **out, Error *error) {
-    Builder *builder = &query->builder;
-    plan = plan_distribute(builder, plan_optimize(builder, plan), place_scan, query->view);
-    TRY(builder_check(builder, error));
-    *out = operator_build(builder->arena, plan, query->execution, (Sources){gather_new, query->view});
+static Status distribute(Query *query, const Plan *plan, Operator **out, Error *error) {
+    plan = plan_distribute(&query->builder, plan, place_scan, query->view);
+    TRY(builder_check(&query->builder, error));
+    *out = operator_build(query->builder.arena, plan, query->execution, (Sources){gather_new, query->view});
     return STATUS_OK;
+}
+
+static bool is_large(void *context, const ScanPlan *scan) {
+    enum { LARGE_ROW_COUNT = 100000 };
+    Query *query = context;
+    const Selection *selection;
+    Error error;
+    if (view_select(query->view, scan->datasource, scan->intervals, &selection, &error) == STATUS_OK)
+        return selection->row_count >= LARGE_ROW_COUNT;
+    builder_fail(&query->builder, &error);
+    return false;
+}
+
+static Status run_first_pass(void *context, const Plan *plan, Batch *out, Error *error) {
+    Query *query = context;
+    Operator *top;
+    TRY(distribute(query, plan, &top, error));
+    arena_append(query->builder.arena, query->first_passes, query->first_pass_count, top);
+    return operator_collect(top, query->builder.arena, out, error);
+}
+
+Status query_operators(Query *query, const Plan *plan, bool will_run, Operator **out, Error *error) {
+    Builder *builder = &query->builder;
+    query->first_pass_count = 0;
+    plan = plan_optimize(builder, plan);
+    return distribute(query,
+                      will_run ? plan_narrow_tops(builder, plan, (FirstPass){is_large, run_first_pass, query})
+                               : plan,
+                      out, error);
 }

@@ -4,8 +4,9 @@
 #include "broker/query/query.h"
 #include "common/exec/operator.h"
 
-/* Optimises and distributes `plan`, and builds its operators in the query's arena. */
-MUST_USE Status query_operators(Query *query, const Plan *plan, Operator **out, Error *error);
+/* Optimises and distributes `plan`, and builds its operators in the query's arena. If it `will_run`, the
+ * first passes of its top-Ns run now. */
+MUST_USE Status query_operators(Query *query, const Plan *plan, bool will_run, Operator **out, Error *error);
 
 typedef struct {
     const char *node;

@@ -143,7 +143,7 @@ static Status attempt(Run *run, const QueryLanguage *language, Buffer *body, boo
     query->builder = (Builder){&run->arena, view_default_for_null(query->view)};
     body->size = 0;
     TRY(language->plan(query, &run->output, error));
-    TRY(query_operators(query, run->output.plan, &run->top, error));
+    TRY(query_operators(query, run->output.plan, true, &run->top, error));
     TRY(operator_open(run->top, error));
     run->output.begin(run->output.state, body);
     return write_rows(run, HELD_BACK_BYTES, body, done, error);

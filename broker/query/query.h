@@ -38,6 +38,8 @@ typedef struct {
     View *view;
     Execution *execution;
     HttpRequest *request;
+    struct Operator **first_passes; /* of the latest plan, for its profile */
+    size_t first_pass_count;
 } Query;
 
 /* A plan, and how its rows become the body of the reply. `state` lives in the builder's arena. */

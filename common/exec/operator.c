@@ -4,6 +4,7 @@
 #include "common/exec/parallel.h"
 #include "common/exec/sort/sort.h"
 #include "common/exec/streaming.h"
+#include "common/vector/builder.h"
 
 static void clear_workers(void *resource) {
     Operator *self = resource;
@@ -104,6 +105,27 @@ Status operator_drain(Operator *self, Consumer consumer, Error *error) {
     TRY(operator_open(self, error));
     parallel_set_priority(self->execution->priority);
     TRY(parallel_run(self->worker_count, run_worker, &(Drain){self, consumer}, error));
+    release_tree(self);
+    return STATUS_OK;
+}
+
+Status operator_collect(Operator *self, Arena *arena, Batch *out, Error *error) {
+    Schema schema = self->plan->schema;
+    VectorBuilder *columns = arena_array(arena, VectorBuilder, schema.count);
+    for (size_t c = 0; c < schema.count; c++) {
+        columns[c] = vector_builder_new(schema.columns[c].type, arena->budget);
+        arena_defer(arena, (GDestroyNotify)vector_builder_clear, &columns[c]);
+    }
+    TRY(operator_open(self, error));
+    *out = batch_new(arena, schema, 0);
+    for (Batch rows = {.row_count = 1}; rows.row_count; out->row_count += rows.row_count) {
+        TRY(operator_next(self, 0, &rows, error));
+        TRY(batch_flatten(&rows, &self->workers[0].scratch, error));
+        for (size_t c = 0; rows.row_count && c < schema.count; c++) {
+            vector_builder_append(&columns[c], &rows.columns[c], rows.row_count);
+            out->columns[c] = vector_builder_view(&columns[c]);
+        }
+    }
     release_tree(self);
     return STATUS_OK;
 }

@@ -85,3 +85,6 @@ void *operator_new(Arena *arena, size_t size_bytes, const OperatorKind *kind, co
 
 /* The sum over its workers. */
 Counters operator_counters(const Operator *self);
+
+/* Opens the operator and copies all its rows, in order, into one flattened batch in `arena`. */
+MUST_USE Status operator_collect(Operator *self, Arena *arena, Batch *out, Error *error);

@@ -140,6 +140,23 @@ static const ScalarFunction *pick_function(Builder *builder, const char *name, c
                                                       arg_count);
 }
 
+/* A CASE of string literals chooses a number, and yields it as an id, so that grouping by it hashes no
+ * string. */
+static const Expr *case_of_literals(Builder *builder, const Expr *call) {
+    if (!expr_is_call(call, "case") || call->type != TYPE_STRING || call->only_column == NO_COLUMN)
+        return call;
+    const Expr **numbered = arena_copy(builder->arena, call->args, call->arg_count * sizeof *numbered);
+    const Expr **literals = arena_array(builder->arena, const Expr *, 1 + call->arg_count / 2);
+    for (size_t i = 0; i < call->arg_count / 2; i++) {
+        if (call->args[2 * i + 1]->kind != EXPR_CONSTANT)
+            return call;
+        literals[1 + i] = call->args[2 * i + 1];
+        numbered[2 * i + 1] = expr_long(builder, (int64_t)i);
+    }
+    literals[0] = expr_apply_as_is(builder, "case", numbered, call->arg_count);
+    return expr_apply_as_is(builder, "literal_at", literals, 1 + call->arg_count / 2);
+}
+
 static const Expr *build_call(Builder *builder, const ScalarFunction *function, const Expr *const *args,
                               size_t arg_count) {
     if (!function)
@@ -176,7 +193,8 @@ static const Expr *build_call(Builder *builder, const ScalarFunction *function, 
     if (builder->error.status == STATUS_OK && function->prepare &&
         function->prepare(call, builder->arena, &call->prepared, &error) != STATUS_OK)
         builder_fail(builder, &error);
-    return builder->error.status == STATUS_OK ? fold(builder, call) : expr_null(builder, call->type);
+    return builder->error.status == STATUS_OK ? case_of_literals(builder, fold(builder, call))
+                                              : expr_null(builder, call->type);
 }
 
 const Expr *expr_apply_as_is(Builder *builder, const char *name, const Expr *const *args, size_t arg_count) {

@@ -1,9 +1,7 @@
 #include "common/expr/evaluate.h"
 
-#include "common/vector/builder.h"
 #include "common/vector/list.h"
-
-typedef struct Derived Derived;
+#include "common/vector/memo.h"
 
 struct Evaluator {
     const Expr *expr;
@@ -12,19 +10,17 @@ struct Evaluator {
     size_t arg_count; /* up to the last that is not a literal */
     Vector repeated;  /* a constant as a flat vector, kept from batch to batch */
     size_t repeated_count;
-    Derived *derived; /* for the latest dictionary */
-    bool careful;     /* an argument has failed before, so each gets only the rows that need it */
+    const Dictionary *source, *derived; /* the latest dictionary of the column, and of the result */
+    Memos memos;
+    bool careful; /* an argument has failed before, so each gets only the rows that need it */
 };
 
 /* The values of an expression for the entries of another dictionary. */
-struct Derived {
+typedef struct {
     Dictionary dictionary;
     Evaluator *evaluator;
     const Dictionary *source;
-    size_t lookup_count;
-    bool may_remember;
-    VectorBuilder remembered; /* all entries or none */
-};
+} Derived;
 
 static Status run_call(Evaluator *evaluator, const Batch *batch, Arena *arena, Vector *out, Error *error);
 
@@ -54,8 +50,9 @@ static Batch batch_of_column(const Expr *expr, Vector column, size_t count, Aren
     return batch;
 }
 
-static Status compute_entries(const Derived *derived, const uint32_t *ids, size_t count, Arena *arena,
-                              Vector *out, Error *error) {
+static Status derived_lookup(const Dictionary *self, const uint32_t *ids, size_t count, Arena *arena,
+                             Vector *out, Error *error) {
+    const Derived *derived = (const Derived *)self;
     Vector entries;
     TRY(derived->source->lookup(derived->source, ids, count, arena, &entries, error));
     Batch batch = batch_of_column(derived->evaluator->expr, entries, count, arena);
@@ -63,62 +60,17 @@ static Status compute_entries(const Derived *derived, const uint32_t *ids, size_
     return vector_flatten(out, count, arena, error);
 }
 
-/* An entry that fails may belong to no row that counts, so then nothing is remembered. */
-static void remember_entries(Derived *derived) {
-    derived->may_remember = false;
-    g_auto(Arena) scratch = {.budget = derived->remembered.values.budget};
-    for (size_t start = 0; start < derived->dictionary.size; start += BATCH_ROWS) {
-        size_t count = MIN(BATCH_ROWS, derived->dictionary.size - start);
-        arena_reset(&scratch);
-        Vector values;
-        Error ignored;
-        size_t held_bytes =
-            derived->remembered.values.capacity + arena_size_bytes(&derived->remembered.texts);
-        if (budget_is_short(scratch.budget, 2 * held_bytes) ||
-            compute_entries(derived, rows_ascending(&scratch, start, count), count, &scratch, &values,
-                            &ignored) != STATUS_OK) {
-            vector_builder_clear(&derived->remembered);
-            return;
-        }
-        vector_builder_append(&derived->remembered, &values, count);
-    }
-}
-
-static Status derived_lookup(const Dictionary *self, const uint32_t *ids, size_t count, Arena *arena,
-                             Vector *out, Error *error) {
-    Derived *derived = (Derived *)self;
-    derived->lookup_count += count;
-    if (derived->may_remember && derived->lookup_count > self->size)
-        remember_entries(derived);
-    if (derived->remembered.count == 0)
-        return compute_entries(derived, ids, count, arena, out, error);
-    Vector entries = vector_builder_view(&derived->remembered);
-    *out = vector_take(&entries, ids, count, arena);
-    return STATUS_OK;
-}
-
-static void forget_entries(void *resource) {
-    Derived *derived = resource;
-    derived->may_remember = false;
-    vector_builder_clear(&derived->remembered);
-}
-
 static Vector derive(Evaluator *evaluator, const Vector *coded) {
     const Dictionary *source = coded->dictionary;
     ValueType type = evaluator->expr->type;
-    if (!evaluator->derived || evaluator->derived->source != source) {
-        if (evaluator->derived)
-            forget_entries(evaluator->derived);
-        evaluator->derived = arena_array(evaluator->home, Derived, 1);
-        *evaluator->derived = (Derived){{type, source->size, derived_lookup},
-                                        evaluator,
-                                        source,
-                                        .may_remember = true,
-                                        .remembered = vector_builder_new(type, evaluator->home->budget)};
-        arena_defer(evaluator->home, forget_entries, evaluator->derived);
+    if (evaluator->source != source) {
+        Derived *derived =
+            arena_copy(evaluator->home, &(Derived){{type, source->size, derived_lookup}, evaluator, source},
+                       sizeof *derived);
+        evaluator->source = source;
+        evaluator->derived = memos_add(&evaluator->memos, evaluator->home, &derived->dictionary);
     }
-    return (Vector){
-        .type = type, .shape = SHAPE_CODED, .ids = coded->ids, .dictionary = &evaluator->derived->dictionary};
+    return (Vector){.type = type, .shape = SHAPE_CODED, .ids = coded->ids, .dictionary = evaluator->derived};
 }
 
 Status evaluator_run(Evaluator *evaluator, const Batch *batch, Arena *arena, Vector *out, Error *error) {
@@ -266,8 +218,10 @@ static Status run_call(Evaluator *evaluator, const Batch *batch, Arena *arena, V
         constant &= args[i].shape == SHAPE_CONSTANT;
     }
     TRY(run_kernel(evaluator, args, constant ? 1 : batch->row_count, arena, out, error));
-    if (constant)
+    if (constant) {
+        TRY(vector_flatten(out, 1, arena, error));
         *out = vector_constant(arena, vector_value(out, 0));
+    }
     return STATUS_OK;
 }
 

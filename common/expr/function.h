@@ -1,7 +1,8 @@
 /* function.h: scalar functions. Each is one row of a table, and serves SQL, native queries and ingestion.
  *
- * A kernel gets flat vectors of the types in its signature and fills a flat vector. The evaluator has dealt
- * with casts, constants, dictionaries, multi-value rows and, unless the row says otherwise, nulls. */
+ * A kernel gets flat vectors of the types in its signature and fills a flat vector, or replaces it by a coded
+ * one. The evaluator has dealt with casts, constants, dictionaries, multi-value rows and, unless the row says
+ * otherwise, nulls. */
 #pragma once
 
 #include "common/expr/signature.h"

@@ -35,6 +35,7 @@ static const Plan *aggregate_in_two_phases(Builder *builder, const Plan *plan, P
     const Plan *partial =
         gathered(builder, (Part){plan_aggregate_node(builder, input.plan, NULL, aggregate), input.place});
     aggregate.phase = PHASE_FINAL;
+    aggregate.shedding = (Shedding){0};
     aggregate.keys = plan_columns(builder, partial, aggregate.keys.count);
     return plan_aggregate_node(builder, partial, seeds, aggregate);
 }

@@ -64,6 +64,12 @@ typedef enum {
     PHASE_FINAL,   /* what PHASE_PARTIAL made -> keys, results. The arguments of `calls` are not evaluated */
 } AggregatePhase;
 
+/* Lets an aggregation drop light groups: see top.h. Its last key must then be the constant 0. */
+typedef struct {
+    uint64_t top_count; /* 0 for an exact aggregation */
+    size_t call;        /* the count or sum that is a group's weight */
+} Shedding;
+
 /* A multi-value key puts its row into the group of each value. Without keys there is exactly one group, even
  * without rows. A second input, if there is one, has keys whose groups exist even without rows. */
 typedef struct {
@@ -71,6 +77,7 @@ typedef struct {
     ExprList keys;
     const AggregateCall *calls;
     size_t call_count;
+    Shedding shedding;
 } AggregatePlan;
 
 typedef struct {

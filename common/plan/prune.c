@@ -88,7 +88,7 @@ static Pruned prune_aggregate(Builder *builder, const Plan *plan, const bool *wa
     Plan node = *plan;
     node.aggregate.call_count = 0;
     for (size_t c = key_count; c < plan->schema.count; c++) {
-        kept[c] = wanted[c];
+        kept[c] = wanted[c] || plan->aggregate.shedding.top_count;
         if (kept[c])
             arena_append(builder->arena, calls, node.aggregate.call_count,
                          plan->aggregate.calls[c - key_count]);

@@ -65,6 +65,7 @@ static const char *const scalars[] = {
     "in(x, 1.5, 2.5)",
     "in(s, 'a', 'b')",
     "map_lookup(word, 'Word1', 'a', 'Word2', 'b')",
+    "literal_at(m, 'a', 'b')",
     "to_long(digits)",
     "to_long(x)",
     "to_double(n)",

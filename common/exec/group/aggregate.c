@@ -31,7 +31,8 @@ static Grouper *grouper_of(Aggregation *aggregation, size_t worker) {
         Grouper *grouper = own->state = arena_new(&own->home, Grouper);
         grouper->inputs = projection_new(&own->home, aggregation->inputs);
         grouper->store = group_store_new(&own->home, aggregation->layout, aggregation->base.execution);
-        grouper->coded = coded_groups_new(&own->home, grouper->store);
+        grouper->coded =
+            coded_groups_new(&own->home, grouper->store, aggregation->base.plan->aggregate.shedding);
     }
     return own->state;
 }

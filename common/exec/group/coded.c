@@ -1,6 +1,7 @@
 #include "common/exec/group/coded.h"
 
 #include "common/exec/group/code_kernels.h"
+#include "common/exec/group/shed.h"
 
 enum {
     CODE_BITS = 63,
@@ -10,6 +11,10 @@ enum {
     FEWEST_SLOTS = 64,
     LARGEST_HASHED_BYTES = 8 << 20,
     CACHED_DICTIONARY_SIZE = 4096,
+    /* Shedding must save more than a second pass over the rows costs. */
+    FEWEST_GROUPS_TO_SHED = 8192,
+    MOST_ROWS_PER_SHED_GROUP = 32,
+    LARGEST_SHED_TABLE_BYTES = 3 << 20,
 };
 
 typedef enum { PART_CONSTANT, PART_IDS, PART_RANGE, PART_LOOSE } PartKind;
@@ -32,11 +37,12 @@ struct CodedGroups {
     Part *parts;
     int bit_count;
     size_t loose_count;
-    GroupTable table; /* its keys are the code and then the loose keys */
+    GroupTable table; /* its keys are the code, unless that has no bits, and then the loose keys */
     Buffer slots;     /* MODE_DIRECT: the group of each code; all zeros after a flush */
     Arena plan;       /* what lasts until the parts are chosen again */
     Arena scratch;
-    size_t seen_count;
+    size_t seen_count, table_row_count; /* rows in all, and since the last flush */
+    Shedding shedding;                  /* its top_count is cleared once it has not paid */
     const Layout *code_only;
 };
 
@@ -48,7 +54,7 @@ void coded_groups_clear(CodedGroups *coded) {
     arena_clear(&coded->scratch);
 }
 
-CodedGroups *coded_groups_new(Arena *home, GroupStore *store) {
+CodedGroups *coded_groups_new(Arena *home, GroupStore *store, Shedding shedding) {
     const Layout *by_value = store->table.layout;
     CodedGroups *coded = arena_new(home, CodedGroups);
     *coded = (CodedGroups){
@@ -59,6 +65,7 @@ CodedGroups *coded_groups_new(Arena *home, GroupStore *store) {
         .slots.budget = home->budget,
         .plan.budget = home->budget,
         .scratch.budget = home->budget,
+        .shedding = shedding,
         .code_only = layout_new(home, &(ValueType){TYPE_LONG}, 1, by_value->calls, by_value->call_count)};
     arena_defer(home, (GDestroyNotify)coded_groups_clear, coded);
     return coded;
@@ -66,6 +73,8 @@ CodedGroups *coded_groups_new(Arena *home, GroupStore *store) {
 
 static uint64_t highest_code(const Part *part) { return (UINT64_C(1) << part->bit_count) - 1; }
 static int bits_for(uint64_t highest) { return highest ? 64 - __builtin_clzll(highest) : 0; }
+
+static bool has_code(const CodedGroups *coded) { return coded->bit_count > 0 || coded->loose_count == 0; }
 
 static bool can_be_direct(const CodedGroups *coded) {
     if (coded->loose_count > 0 || coded->bit_count > MOST_DIRECT_BITS)
@@ -139,9 +148,12 @@ static void choose_parts(CodedGroups *coded, const Vector *keys) {
         if (part->kind == PART_LOOSE)
             types[1 + coded->loose_count++] = keys[k].type;
     }
-    /* Hashing codes saves nothing unless they stand for strings. */
-    coded->mode = can_be_direct(coded) ? MODE_DIRECT : has_ids ? MODE_HASHED : MODE_BYPASS;
-    coded->table.layout = coded->loose_count ? layout_new(&coded->plan, types, 1 + coded->loose_count,
+    /* Hashing codes saves nothing unless they stand for strings, or most groups get no further. */
+    coded->mode = can_be_direct(coded)                   ? MODE_DIRECT
+                  : has_ids || coded->shedding.top_count ? MODE_HASHED
+                                                         : MODE_BYPASS;
+    coded->table.layout = coded->loose_count ? layout_new(&coded->plan, types + !has_code(coded),
+                                                          has_code(coded) + coded->loose_count,
                                                           by_value->calls, by_value->call_count)
                                              : coded->code_only;
     size_t slot_bytes =
@@ -173,22 +185,48 @@ static Vector decode_part(const Part *part, ValueType type, const int64_t *codes
     return values;
 }
 
+static Status merge_by_value(CodedGroups *coded, Vector *keys, const uint64_t *const *records, size_t count,
+                             Arena *arena, Error *error) {
+    for (size_t k = 0; k < coded->by_value->key_count; k++)
+        TRY(vector_flatten(&keys[k], count, arena, error));
+    TRY(states_merge(coded->by_value, group_store_locate(coded->store, keys, count, arena), records,
+                     coded->table.layout->key_words, error));
+    TRY(group_store_settle(coded->store, error));
+    return execution_check(coded->store->execution, error);
+}
+
 static Status hand_on(CodedGroups *coded, const uint64_t *const *records, size_t count, Arena *arena,
                       Error *error) {
     const Layout *layout = coded->table.layout, *by_value = coded->by_value;
-    Vector codes = key_of_records(layout, 0, records, count, arena),
-           *keys = arena_array(arena, Vector, by_value->key_count);
-    for (size_t k = 0, loose = 1; k < by_value->key_count; k++) {
+    Vector *keys = arena_array(arena, Vector, by_value->key_count);
+    const int64_t *codes = has_code(coded) ? key_of_records(layout, 0, records, count, arena).longs
+                                           : arena_zeroed(arena, int64_t, count);
+    for (size_t k = 0, loose = has_code(coded); k < by_value->key_count; k++) {
         const Part *part = &coded->parts[k];
-        keys[k] = part->kind == PART_LOOSE
-                      ? key_of_records(layout, loose++, records, count, arena)
-                      : decode_part(part, by_value->key_types[k], codes.longs, count, arena);
-        TRY(vector_flatten(&keys[k], count, arena, error));
+        keys[k] = part->kind == PART_LOOSE ? key_of_records(layout, loose++, records, count, arena)
+                                           : decode_part(part, by_value->key_types[k], codes, count, arena);
     }
-    TRY(states_merge(by_value, group_store_locate(coded->store, keys, count, arena), records,
-                     layout->key_words, error));
-    TRY(group_store_settle(coded->store, error));
-    return execution_check(coded->store->execution, error);
+    return merge_by_value(coded, keys, records, count, arena, error);
+}
+
+/* Leaves in `records` those that go on. */
+static Status shed(CodedGroups *coded, const uint64_t **records, size_t *count, Arena *arena, Error *error) {
+    const Layout *by_value = coded->by_value;
+    if (!coded->shedding.top_count || *count < FEWEST_GROUPS_TO_SHED ||
+        *count * MOST_ROWS_PER_SHED_GROUP < coded->table_row_count)
+        return STATUS_OK;
+    const uint64_t *heaviest;
+    *count = shed_light_groups(&coded->table, coded->shedding, records, arena, &heaviest);
+    if (!heaviest) {
+        coded->shedding.top_count = 0;
+        coded->mode = MODE_UNSET;
+        return STATUS_OK;
+    }
+    Vector *slack = arena_array(arena, Vector, by_value->key_count);
+    for (size_t k = 0; k < by_value->key_count; k++)
+        slack[k] = vector_constant(arena, k + 1 < by_value->key_count ? value_null(by_value->key_types[k])
+                                                                      : value_long(1));
+    return merge_by_value(coded, slack, &heaviest, 1, arena, error);
 }
 
 static bool has_large_dictionary(const CodedGroups *coded) {
@@ -222,11 +260,14 @@ Status coded_groups_flush(CodedGroups *coded, Error *error) {
     const uint64_t **records = records_to_flush(coded, &room);
     for (size_t i = 0; coded->mode == MODE_DIRECT && i < table->count; i++)
         ((uint32_t *)coded->slots.data)[records[i][table->layout->key_offsets[0]]] = 0;
-    for (size_t start = 0; start < table->count; start += BATCH_ROWS) {
+    size_t count = table->count;
+    TRY(shed(coded, records, &count, &room, error));
+    for (size_t start = 0; start < count; start += BATCH_ROWS) {
         arena_reset(&coded->scratch);
-        TRY(hand_on(coded, records + start, MIN(BATCH_ROWS, table->count - start), &coded->scratch, error));
+        TRY(hand_on(coded, records + start, MIN(BATCH_ROWS, count - start), &coded->scratch, error));
     }
     group_table_reset(table);
+    coded->table_row_count = 0;
     return STATUS_OK;
 }
 
@@ -284,16 +325,19 @@ static void add_to_long_codes(const Part *part, const Vector *key, size_t count,
 static Status locate_by_hash(CodedGroups *coded, Vector *keys, size_t count, Arena *arena, States *out,
                              Error *error) {
     Vector *own = arena_array(arena, Vector, 1 + coded->loose_count);
-    own[0] = (Vector){.type = TYPE_LONG, .longs = arena_zeroed(arena, int64_t, count)};
+    own[0] = (Vector){.type = TYPE_LONG, .longs = arena_zeroed(arena, int64_t, has_code(coded) ? count : 0)};
     for (size_t k = 0, loose = 1; k < coded->by_value->key_count; k++) {
-        add_to_long_codes(&coded->parts[k], &keys[k], count, own[0].longs);
+        if (has_code(coded))
+            add_to_long_codes(&coded->parts[k], &keys[k], count, own[0].longs);
         if (coded->parts[k].kind == PART_LOOSE) {
             TRY(vector_flatten(&keys[k], count, arena, error));
             own[loose++] = keys[k];
         }
     }
     uint32_t *groups = arena_array(arena, uint32_t, count);
-    group_table_locate(&coded->table, records_of_keys(coded->table.layout, own, count, arena), count, groups);
+    group_table_locate(&coded->table,
+                       records_of_keys(coded->table.layout, own + !has_code(coded), count, arena), count,
+                       groups);
     *out = group_table_states(&coded->table, groups, count);
     return STATUS_OK;
 }
@@ -305,6 +349,7 @@ Status coded_groups_locate(CodedGroups *coded, Vector *keys, size_t count, Arena
         TRY(coded_groups_flush(coded, error));
         choose_parts(coded, keys);
     }
+    coded->table_row_count += count;
     if (coded->mode == MODE_HASHED)
         return locate_by_hash(coded, keys, count, arena, out, error);
     if (coded->mode == MODE_DIRECT) {
@@ -321,7 +366,8 @@ Status coded_groups_settle(CodedGroups *coded, Error *error) {
     if (coded->mode == MODE_BYPASS)
         return group_store_settle(coded->store, error);
     size_t size_bytes = group_table_size_bytes(&coded->table);
-    bool full = coded->mode == MODE_HASHED && size_bytes > LARGEST_HASHED_BYTES;
+    bool full = coded->mode == MODE_HASHED &&
+                size_bytes > (coded->shedding.top_count ? LARGEST_SHED_TABLE_BYTES : LARGEST_HASHED_BYTES);
     /* Flushing does nothing for a few groups with large payloads. */
     bool short_of_memory =
         coded->table.count > 1 && execution_should_spill(coded->store->execution, size_bytes);

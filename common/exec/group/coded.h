@@ -7,11 +7,12 @@
 #pragma once
 
 #include "common/exec/group/store.h"
+#include "common/plan/plan.h"
 
 typedef struct CodedGroups CodedGroups;
 
 /* It lives in `home`. */
-CodedGroups *coded_groups_new(Arena *home, GroupStore *store);
+CodedGroups *coded_groups_new(Arena *home, GroupStore *store, Shedding shedding);
 
 /* The states of the groups of these keys, which may have any shape but a list. `groups` is NULL if there is
  * only one. Update them, and then call coded_groups_settle. */

@@ -2,6 +2,9 @@
 
 #include "common/expr/functions/bucket.h"
 
+/* Larger ones may be compressed, which makes scattered lookups dear. */
+enum { SMALL_DICTIONARY_SIZE = 1024 };
+
 SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan) {
     return (SegmentReader){scan, home, .sources = arena_zeroed(home, Source, scan->read_count)};
 }
@@ -16,6 +19,7 @@ Status segment_reader_enter(SegmentReader *reader, const Segment *segment, uint3
         const Read *read = &reader->scan->reads[i];
         Source *source = &reader->sources[i];
         source->column = read->kind == READ_STORED ? segment_column(segment, read->column.name) : NULL;
+        source->memo = NULL;
         if (!source->column)
             continue;
         source->reader =
@@ -60,7 +64,7 @@ static Vector read_buckets(const SegmentReader *reader, const Granularity *granu
 Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows rows, Arena *arena,
                            Vector *out, Error *error) {
     const Read *wanted = &reader->scan->reads[read];
-    const Source *source = &reader->sources[read];
+    Source *source = &reader->sources[read];
     if (wanted->kind == READ_POSITION) {
         *out = read_positions(reader, page, rows, arena);
     } else if (wanted->kind == READ_BUCKET) {
@@ -69,6 +73,11 @@ Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows
         *out = vector_constant(arena, value_null(wanted->column.type));
     } else {
         column_read(source->reader, page, rows, arena, out);
+        if (out->shape == SHAPE_CODED && out->dictionary->size > SMALL_DICTIONARY_SIZE) {
+            source->memo =
+                source->memo ? source->memo : memos_add(&source->memos, reader->home, out->dictionary);
+            out->dictionary = source->memo;
+        }
         Vector stored = *out;
         if (stored.type != wanted->column.type)
             return evaluator_run(source->casts[stored.type], &(Batch){rows.count, 1, &stored}, arena, out,

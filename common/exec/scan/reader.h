@@ -4,10 +4,13 @@
 #include "common/expr/evaluate.h"
 #include "common/plan/plan.h"
 #include "common/segment/column.h"
+#include "common/vector/memo.h"
 
 typedef struct {
     const Column *column; /* NULL if the segment has none */
     ColumnReader *reader;
+    Memos memos;
+    const Dictionary *memo; /* of the column's strings, from its first read on */
     Evaluator
         *casts[TYPE_COUNT]; /* from the type in a segment to the plan's; they outlive the segment's turn */
 } Source;

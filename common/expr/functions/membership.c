@@ -1,4 +1,4 @@
-/* membership.c: `in` and `map_lookup`, which find a value among literals through a hash set. */
+/* membership.c: the functions that find a value among literals, through a hash set or by its place. */
 #include "common/base/hash.h"
 #include "common/base/number.h"
 #include "common/expr/expr.h"
@@ -83,6 +83,38 @@ KERNEL(is_in) {
     return STATUS_OK;
 }
 
+/* The literals, and then a null. */
+typedef struct {
+    Dictionary dictionary;
+    Vector entries;
+} Literals;
+
+static Status literals_lookup(const Dictionary *self, const uint32_t *ids, size_t count, Arena *arena,
+                              Vector *out, Error *error G_GNUC_UNUSED) {
+    *out = vector_take(&((const Literals *)self)->entries, ids, count, arena);
+    return STATUS_OK;
+}
+
+static Status prepare_literals(const Expr *call, Arena *arena, const void **out, Error *error G_GNUC_UNUSED) {
+    Literals literals = {{TYPE_STRING, (uint32_t)call->arg_count, literals_lookup},
+                         vector_new_nullable(arena, TYPE_STRING, call->arg_count)};
+    for (size_t i = 1; i <= call->arg_count; i++)
+        vector_set(&literals.entries, i - 1,
+                   i < call->arg_count ? call->args[i]->value : value_null(TYPE_STRING));
+    *out = arena_copy(arena, &literals, sizeof literals);
+    return STATUS_OK;
+}
+
+KERNEL(literal_at) {
+    const Dictionary *literals = call->prepared;
+    const Vector places = call->args[0];
+    uint32_t *restrict ids = arena_array(call->arena, uint32_t, call->count), null_id = literals->size - 1;
+    for (size_t i = 0, count = call->count; i < count; i++)
+        ids[i] = row_is_null(&places, i) ? null_id : (uint32_t)MIN((uint64_t)places.longs[i], null_id);
+    *out = (Vector){.type = TYPE_STRING, .shape = SHAPE_CODED, .ids = ids, .dictionary = literals};
+    return STATUS_OK;
+}
+
 #define IN(kind)                                                                                             \
     {                                                                                                        \
         {"in", {kind, kind | ARG_LITERAL}, .optional = 1, .repeated = 1},                                    \
@@ -100,5 +132,8 @@ const ScalarFunction membership_functions[] = {
       .result = TYPE_STRING},
      .run = map_lookup,
      .prepare = prepare_map},
+    {{"literal_at", {ARG_LONG, ARG_STRING | ARG_LITERAL}, .repeated = 1, .result = TYPE_STRING},
+     .run = literal_at,
+     .prepare = prepare_literals},
     {{0}},
 };

@@ -1,7 +1,7 @@
 #include "tests/unit/support/engine.h"
 
 #include "common/plan/rewrite.h"
-#include "common/vector/builder.h"
+#include "common/plan/top.h"
 #include "common/vector/frame.h"
 
 typedef struct {
@@ -59,27 +59,27 @@ static Status place(void *engine, const ScanPlan *scan, ScanPlace *out, Error *e
     return STATUS_OK;
 }
 
-Status engine_run(const Engine *engine, Builder *builder, const Plan *plan, Batch *out, Error *error) {
-    plan = plan_distribute(builder, plan_optimize(builder, plan), place, (void *)engine);
-    TRY(builder_check(builder, error));
-    VectorBuilder *columns = arena_array(builder->arena, VectorBuilder, plan->schema.count);
-    for (size_t c = 0; c < plan->schema.count; c++) {
-        columns[c] = vector_builder_new(plan->schema.columns[c].type, NULL);
-        arena_defer(builder->arena, (GDestroyNotify)vector_builder_clear, &columns[c]);
-    }
+typedef struct {
+    const Engine *engine;
+    Builder *builder;
+} Runner;
+
+static bool always(void *runner G_GNUC_UNUSED, const ScanPlan *scan G_GNUC_UNUSED) { return true; }
+
+static Status run_optimized(void *context, const Plan *plan, Batch *out, Error *error) {
+    const Runner *runner = context;
+    plan = plan_distribute(runner->builder, plan, place, (void *)runner->engine);
+    TRY(builder_check(runner->builder, error));
     g_auto(Arena) tree = {0};
-    g_auto(Arena) scratch = {0};
-    Operator *top = operator_build(&tree, plan, engine->execution, (Sources){replay_new, (void *)engine});
-    TRY(operator_open(top, error));
-    *out = batch_new(builder->arena, plan->schema, 0);
-    for (Batch rows = {.row_count = 1}; rows.row_count; out->row_count += rows.row_count) {
-        arena_reset(&scratch);
-        TRY(operator_next(top, 0, &rows, error));
-        TRY(batch_flatten(&rows, &scratch, error));
-        for (size_t c = 0; rows.row_count && c < rows.column_count; c++) {
-            vector_builder_append(&columns[c], &rows.columns[c], rows.row_count);
-            out->columns[c] = vector_builder_view(&columns[c]);
-        }
-    }
-    return STATUS_OK;
+    return operator_collect(
+        operator_build(&tree, plan, runner->engine->execution, (Sources){replay_new, (void *)runner->engine}),
+        runner->builder->arena, out, error);
+}
+
+Status engine_run(const Engine *engine, Builder *builder, const Plan *plan, Batch *out, Error *error) {
+    Runner runner = {engine, builder};
+    return run_optimized(
+        &runner,
+        plan_narrow_tops(builder, plan_optimize(builder, plan), (FirstPass){always, run_optimized, &runner}),
+        out, error);
 }
