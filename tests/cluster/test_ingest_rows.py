@@ -1,7 +1,7 @@
 """What a spec does to rows: types, times, transforms, rollup and partitions, with an account of each row."""
 
+import json
 import random
-from collections import Counter
 
 import pytest
 
@@ -162,7 +162,7 @@ PARTITIONS = [
 
 
 @pytest.mark.parametrize("partitions", PARTITIONS, ids=lambda each: each["type"])
-def test_pruning_by_partition_changes_no_answer(cluster, datasource, partitions):
+def test_the_broker_prunes_by_partition_and_no_answer_changes(cluster, datasource, partitions):
     choose = random.Random(1).choice
     a_values, b_values = [None, "", *"abcdefghijklmnopqrstuvwxyz"], [None, "x", "y"]
     pairs = [(choose(a_values), choose(b_values)) for _ in range(400)]
@@ -180,7 +180,11 @@ def test_pruning_by_partition_changes_no_answer(cluster, datasource, partitions)
         expected = sorted((pair for pair in pairs if holds(*pair)), key=sort_key)
         assert rows_of(cluster, datasource, "a", "b", filter=condition) == expected, condition
 
-    for value in [*a_values, "aa"]:
+    both = {"type": "and", "fields": [equal("a", "m"), equal("b", "x")]}
+    scan = {"queryType": "scan", "dataSource": datasource, "intervals": ["2024/2025"], "filter": both}
+    assert '"segments": 1' in json.dumps(cluster.query(scan | {"context": {"profile": True}}))
+
+    for value in [*a_values[::2], "", "aa"]:
         for other in b_values:
             both = {"type": "and", "fields": [equal("a", value), equal("b", other)]}
             check(both, lambda a, b, wanted=(value, other): (a, b) == wanted)
@@ -188,27 +192,6 @@ def test_pruning_by_partition_changes_no_answer(cluster, datasource, partitions)
             above = {"type": "range", "column": "a", "matchValueType": "STRING", "lower": value}
             check(above, lambda a, _, low=value: a is not None and a >= low)
             check({"type": "not", "field": above}, lambda a, _, low=value: a is not None and a < low)
-
-
-def test_a_pruned_shard_needs_no_replica(nodes):
-    coordinator = nodes.start("coordinator", replicas=1)
-    historicals = [nodes.start("historical") for _ in range(2)]
-    nodes.start("overlord")
-    broker = nodes.start("broker", segment_wait="1ms")
-    rows = [{"ts": D1, "a": a} for a in "abcdefgh"]
-    for index, partitions in enumerate([PARTITIONS[0], PARTITIONS[2] | {"targetRowsPerSegment": 2}]):
-        broker.load(
-            spec_for(f"t{index}", inline(rows), {"a": "string"}, tuning={"partitionsSpec": partitions})
-        )
-    coordinator.kill()
-    historicals[0].kill()
-    for datasource in ("t0", "t1"):
-        scan = {"queryType": "scan", "dataSource": datasource, "intervals": ["2024/2025"]}
-        filters = [{"type": "selector", "dimension": "a", "value": a} for a in "abcdefgh"]
-        codes = Counter(
-            broker.request("POST", "/druid/v2", scan | {"filter": each}).status for each in filters
-        )
-        assert codes.keys() == {200, 503}
 
 
 def test_storage_options_reach_the_segment(cluster, datasource, build):

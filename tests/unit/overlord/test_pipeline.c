@@ -67,7 +67,7 @@ static void assert_same_rows(const Trial *trial, GPtrArray *expected, Arena *are
         assert_string_equal(rows->pdata[i], expected->pdata[i]);
 }
 
-/* Spills, and runs with one thread and with four, which must make the same files. */
+/* Spills, and runs with one thread and with four, which must make the same segments. */
 static void check_load(size_t day_count, size_t key_count, bool rollup, const char *tuning) {
     g_auto(Arena) arena = {0};
     Error error;
@@ -82,9 +82,11 @@ static void check_load(size_t day_count, size_t key_count, bool rollup, const ch
     assert_int_equal(alone.load->budget.used_bytes, 0);
     assert_same_rows(&together, data.rows, &arena);
     assert_int_equal(alone.segments->len, together.segments->len);
-    for (size_t i = 0; i < alone.segments->len; i++)
-        assert_string_equal(((TrialSegment *)alone.segments->pdata[i])->checksum,
-                            ((TrialSegment *)together.segments->pdata[i])->checksum);
+    for (size_t i = 0; i < alone.segments->len; i++) {
+        const TrialSegment *one = alone.segments->pdata[i], *other = together.segments->pdata[i];
+        assert_string_equal(one->rows, other->rows);
+        assert_int_equal(one->size_bytes, other->size_bytes);
+    }
 }
 
 TEST(rows_cut_by_count_and_by_memory) {

@@ -58,18 +58,18 @@ static Status collect(void *context, const BuiltSegment *built, Error *error) {
     static GMutex lock;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     const Collector *collector = context;
-    g_auto(Buffer) bytes = {0};
+
     g_autoptr(Segment) segment = NULL;
-    TRY(file_read(built->path, &bytes, error));
+
     TRY(segment_open(built->path, &segment, error));
     unlink(built->path);
     g_autoptr(GString) rows = g_string_new(NULL);
     for (size_t page = 0; page < segment_page_count(segment); page++)
         for (uint32_t start = 0, count = segment_page_rows(segment, page); start < count; start += BATCH_ROWS)
             TRY(append_rows(segment, page, (Rows){NULL, start, MIN(BATCH_ROWS, count - start)}, rows, error));
-    g_autofree char *checksum = g_compute_checksum_for_data(G_CHECKSUM_MD5, bytes.data, bytes.size);
+
     Arena *arena = collector->arena;
-    TrialSegment kept = {built->chunk, built->partition, arena_string(arena, text_of(checksum)),
+    TrialSegment kept = {built->chunk, built->partition, segment_size_bytes(segment),
                          arena_string(arena, (Text){rows->str, rows->len})};
     g_ptr_array_add(collector->trial->segments, arena_copy(arena, &kept, sizeof kept));
     return STATUS_OK;

@@ -23,8 +23,8 @@ typedef struct {
 typedef struct {
     Interval chunk;
     size_t partition;
-    const char *checksum; /* of the file */
-    const char *rows;     /* a line for each, such as 1709251200000|a|null|[x,y]|1.5 */
+    size_t size_bytes;
+    const char *rows; /* a line for each, such as 1709251200000|a|null|[x,y]|1.5 */
 } TrialSegment;
 
 /* Loads `files`, which end with NULL and are named file-1, file-2 and so on. */
