@@ -54,7 +54,7 @@ static Vector widened(Vector vector, size_t count, ValueType type, Arena *arena)
 static void append_flat(ColumnBuilder *builder, Vector vector, size_t count) {
     vector = widened(vector, count, builder->type, &builder->scratch);
     if (builder->type == TYPE_STRING)
-        string_set_intern(&builder->strings, &vector, count,
+        string_set_intern(&builder->strings, &vector, count, false,
                           buffer_extend(&builder->ids, count * sizeof(uint32_t)));
     else
         vector_builder_append(&builder->numbers, &vector, count);
@@ -79,7 +79,7 @@ static Status append_coded(ColumnBuilder *builder, const Vector *vector, size_t 
     if (unmet_count) {
         Vector strings;
         TRY(source->lookup(source, unmet, unmet_count, &builder->scratch, &strings, error));
-        string_set_intern(&builder->strings, &strings, unmet_count, interned);
+        string_set_intern(&builder->strings, &strings, unmet_count, true, interned);
     }
     for (size_t i = 0; i < unmet_count; i++)
         map[unmet[i]] = interned[i] + 1;

@@ -23,6 +23,8 @@ typedef struct {
     Arena scratch;
 } ColumnBuilder;
 
+/* Its strings are a draft. If they are made final, those of the dictionaries that it is given must outlive
+ * it. */
 ColumnBuilder column_builder_new(Budget *budget);
 void column_builder_clear(ColumnBuilder *builder);
 
@@ -42,7 +44,7 @@ void column_builder_widen(ColumnBuilder *builder, ValueType type);
 /* Of a typed column: flat numbers, coded strings, or lists of them. Valid until it changes or moves. */
 Vector column_builder_view(ColumnBuilder *builder);
 
-/* Renumbers the strings in their order. Nothing can be appended afterwards. */
+/* Renumbers final strings in their order. Nothing can be appended afterwards. */
 void column_builder_sort_strings(ColumnBuilder *builder);
 
 /* About how much it holds. Unlike a budget's count, it depends on the values alone. */

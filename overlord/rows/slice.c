@@ -134,7 +134,7 @@ static size_t write_strings(ColumnBuilder *column, const Vector *vector, size_t 
     for (size_t i = 0; i < header.string_count; chars += texts[i++].size)
         memcpy(chars, texts[i].data, texts[i].size);
     return (header.value_count + (lists ? 6 * count : 0)) * sizeof *ids +
-           (size_t)header.string_count * STRING_COST_BYTES + char_count;
+           (size_t)header.string_count * STRING_COST_BYTES + char_count; /* as it is encoded */
 }
 
 size_t slice_write(ColumnBuilder *columns, size_t column_count, const uint32_t *rows, size_t row_count,

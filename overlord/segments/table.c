@@ -21,6 +21,7 @@ static Status gather_column(void *context, size_t index, size_t worker G_GNUC_UN
     const Gathering *gathering = context;
     const ColumnSpec *spec = &gathering->load->roster.columns[index].spec;
     ColumnBuilder *column = &gathering->table->columns[index];
+    column->strings.is_final = true;
     if (!spec->typed_by_data) {
         column_builder_widen(column, spec->type);
         column_builder_reserve(column, gathering->table->row_count);
@@ -75,14 +76,14 @@ Status table_load(Load *load, Pieces pieces, Table *table, Error *error) {
     table->vectors = arena_array(&table->arena, Vector, table->column_count);
     for (size_t c = 0; c < table->column_count; c++)
         table->columns[c] = column_builder_new(&load->budget);
-    g_auto(Arena) spilled = {.budget = &load->budget};
-    Gathering gathering = {load, pieces, arena_array(&spilled, const uint8_t *, pieces.count), table};
+
+    Gathering gathering = {load, pieces, arena_array(&table->arena, const uint8_t *, pieces.count), table};
     for (size_t i = 0; i < pieces.count; i++) {
-        TRY(piece_load(&pieces.items[i], &spilled, &gathering.slices[i], error));
+        TRY(piece_load(&pieces.items[i], &table->arena, &gathering.slices[i], error));
         table->row_count += pieces.items[i].row_count;
     }
     TRY(parallel_for(load->resources.thread_count, table->column_count, gather_column, &gathering, error));
-    arena_clear(&spilled);
+
     sort_table(load, table);
     return STATUS_OK;
 }

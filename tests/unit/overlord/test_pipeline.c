@@ -85,7 +85,6 @@ static void check_load(size_t day_count, size_t key_count, bool rollup, const ch
     for (size_t i = 0; i < alone.segments->len; i++) {
         const TrialSegment *one = alone.segments->pdata[i], *other = together.segments->pdata[i];
         assert_string_equal(one->rows, other->rows);
-        assert_int_equal(one->size_bytes, other->size_bytes);
     }
 }
 

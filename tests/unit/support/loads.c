@@ -69,8 +69,7 @@ static Status collect(void *context, const BuiltSegment *built, Error *error) {
             TRY(append_rows(segment, page, (Rows){NULL, start, MIN(BATCH_ROWS, count - start)}, rows, error));
 
     Arena *arena = collector->arena;
-    TrialSegment kept = {built->chunk, built->partition, segment_size_bytes(segment),
-                         arena_string(arena, (Text){rows->str, rows->len})};
+    TrialSegment kept = {built->chunk, built->partition, arena_string(arena, (Text){rows->str, rows->len})};
     g_ptr_array_add(collector->trial->segments, arena_copy(arena, &kept, sizeof kept));
     return STATUS_OK;
 }

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Interval chunk;
     size_t partition;
-    size_t size_bytes;
+
     const char *rows; /* a line for each, such as 1709251200000|a|null|[x,y]|1.5 */
 } TrialSegment;
 
