@@ -3,6 +3,7 @@
 pytest [--build FOLDER] [--full] [--require-all] [-k PATTERN]
 """
 
+import importlib.util
 import itertools
 import re
 
@@ -154,3 +155,22 @@ def image(build, need):
     name = build_image(build)
     yield name
     docker("rmi", "--force", name)
+
+
+@pytest.fixture(scope="session")
+def pa(need):
+    """The module pyarrow."""
+    need(importlib.util.find_spec("pyarrow"), "pyarrow from PyPI")
+    return importlib.import_module("pyarrow")
+
+
+@pytest.fixture(scope="session")
+def to_parquet(pa):
+    """to_parquet(table, **options) gives the bytes that pyarrow's write_table writes."""
+
+    def write(table, **options):
+        sink = pa.BufferOutputStream()
+        importlib.import_module("pyarrow.parquet").write_table(table, sink, **options)
+        return sink.getvalue().to_pybytes()
+
+    return write

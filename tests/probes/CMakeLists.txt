@@ -5,6 +5,8 @@ foreach(name probe_node probe_store)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE henge_node)
 endforeach()
+add_executable(probe_parquet probe_parquet.c)
+target_link_libraries(probe_parquet PRIVATE henge_overlord)
 
 # Nodes that break the whole-block rule, to show that the fault test notices. The linker swaps one function,
 # so the real nodes hold no trace of this.
