@@ -61,12 +61,25 @@ Status flatten_parse(SpecParser *parser, const Field *field, const Flatten **out
 }
 
 ReadRequest flatten_request(const Flatten *flatten, ReadRequest request, Arena *arena) {
-    Names roots = {0};
-    for (size_t i = 0; i < flatten->names.count; i++)
-        names_add(arena, &roots, flatten->paths[i].root);
-    for (size_t i = 0; flatten->keeps_others && i < request.fields.count; i++)
-        if (!names_contain(flatten->names, request.fields.items[i]))
-            names_add(arena, &roots, request.fields.items[i]);
+    Names roots = {0}, numeric = {0}; /* those of which some use is not as text */
+    for (size_t i = 0; i < flatten->names.count; i++) {
+        const Path *path = &flatten->paths[i];
+        names_add(arena, &roots, path->root);
+        if (path->function || !request_wants_text(&request, flatten->names.items[i]))
+            names_add(arena, &numeric, path->root);
+    }
+    for (size_t i = 0; flatten->keeps_others && i < request.fields.count; i++) {
+        const char *name = request.fields.items[i];
+        if (names_contain(flatten->names, name))
+            continue;
+        names_add(arena, &roots, name);
+        if (!request_wants_text(&request, name))
+            names_add(arena, &numeric, name);
+    }
+    request.text_fields = (Names){0};
+    for (size_t i = 0; i < roots.count; i++)
+        if (!names_contain(numeric, roots.items[i]))
+            names_add(arena, &request.text_fields, roots.items[i]);
     request.fields = roots;
     request.discovers &= flatten->keeps_others;
     return request;

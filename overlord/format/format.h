@@ -28,6 +28,11 @@ typedef struct {
     void *context;
 } ReadRequest;
 
+static inline bool request_wants_text(const ReadRequest *request, const char *field) {
+    return names_contain(request->fields, field) ? names_contain(request->text_fields, field)
+                                                 : request->discovers_text;
+}
+
 /* Each thread has one, which it passes to next_split and then to read_split. */
 typedef struct {
     size_t number;       /* within its file, from 0; set by the caller */

@@ -215,8 +215,7 @@ static Status choose_field(Parser *parser, Place *place, const ReadRequest *requ
     }
     if (has_variant || !(named || request->discovers))
         return STATUS_OK;
-    return add_field(parser, start, name,
-                     named ? names_contain(request->text_fields, name) : request->discovers_text, error);
+    return add_field(parser, start, name, request_wants_text(request, name), error);
 }
 
 Status file_schema_parse(Cursor elements, size_t element_count, const ReadRequest *request,
