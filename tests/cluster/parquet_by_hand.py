@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass, field
 
-INT32, INT64, BYTES, FIXED_BYTES = 1, 2, 6, 7
+INT32, INT64, INT96, FLOAT, DOUBLE, BYTES, FIXED_BYTES = range(1, 8)
 REQUIRED, OPTIONAL, REPEATED = range(3)
 UTF8, MAP, KEY_VALUE, LIST, DECIMAL, DATE, TIMESTAMP_MICROS, INTERVAL = 0, 1, 2, 3, 5, 6, 10, 21
 

@@ -15,7 +15,9 @@ from parquet_by_hand import (
     BYTES,
     DATE,
     DECIMAL,
+    DOUBLE,
     FIXED_BYTES,
+    FLOAT,
     INT64,
     INTERVAL,
     KEY_VALUE,
@@ -309,6 +311,34 @@ def test_what_older_writers_made(probe, case):
     assert probe.values(data, "--split-bytes=64") == expected
 
 
+def alp_block(real, integers, exception):
+    """With e = 3 and f = 1, so in hundredths. `real` is "f" or "d"; the second value is the exception."""
+    base = min(integers)
+    bits = (max(integers) - base).bit_length()
+    codes = sum(integer - base << i * bits for i, integer in enumerate(integers))
+    head = struct.pack("<BBHiB" if real == "f" else "<BBHqB", 3, 1, 1, base, bits)
+    return (
+        head
+        + codes.to_bytes((len(integers) * bits + 7) // 8, "little")
+        + struct.pack(f"<H{real}", 1, exception)
+    )
+
+
+@pytest.mark.parametrize(("real", "stored", "large"), [("f", FLOAT, 2**30), ("d", DOUBLE, 2**60)])
+def test_alp(probe, real, stored, large):
+    def rounded(number):
+        return struct.unpack(real, struct.pack(real, number))[0]
+
+    integers = [-150, 0, 7, 25, 333, 1, 2, 99999, large, 0, -5]
+    first, second = alp_block(real, integers[:8], 0.5**30), alp_block(real, integers[8:], -3.25)
+    body = b"\0\0\3" + ints(len(integers), 8, 8 + len(first)) + first + second
+    data = parquet_file(11, [leaf("a", stored=stored)], column(11, body, encoding=10))
+    expected = [rounded(rounded(integer * 10.0) * rounded(1e-3)) for integer in integers]
+    expected[1], expected[9] = 0.5**30, -3.25
+    assert probe.values(data) == expected
+    assert probe.read(data, "--mutations=1000", f"--mutate-to={len(data)}")[1]["refused"] > 200
+
+
 def one_column(each, rows=1, field=None, **options):
     return parquet_file(rows, [field or leaf("a")], each, **options)
 
@@ -418,7 +448,7 @@ def test_large_rows_make_small_batches(probe, pa, to_parquet):
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("count", [300, pytest.param(10000, marks=pytest.mark.slow)])
 def test_mutated_files_break_no_contract(probe, pa, to_parquet, encoding, count):
-    """The probe aborts on invalid text, an unnamed file, a leak or excess memory, and a sanitizer on the rest.
+    """The probe aborts on invalid text, an unnamed file, a leak or excess memory; a sanitizer sees the rest.
     Parquet has no checksum on its footer and headers, so a mutation may give another valid file."""
     table, _ = mixed_table(pa, 60)
     options = {"data_page_size": 50, "write_batch_size": 5, "write_statistics": False, "store_schema": False}

@@ -2,8 +2,6 @@
 
 #include "overlord/format/parquet/damage.h"
 
-#define ON(type) (1u << STORED_##type)
-
 /* The logical types that change how a value is read. For the rest, such as a time of day or a signed integer
  * of 8 bits, the stored value is right. */
 static const struct {

@@ -17,6 +17,9 @@ typedef enum {
     STORED_TYPE_COUNT,
 } StoredType;
 
+/* For sets of them. */
+#define ON(type) (1u << STORED_##type)
+
 typedef enum {
     LOGICAL_NONE, /* what the physical type says */
     LOGICAL_UNSIGNED,

@@ -15,10 +15,9 @@ static Status parse_parquet(SpecParser *parser, const Field *format, const void 
 
 /* The name counts too, so that a damaged file fails the task and is not skipped. */
 static Status recognise_parquet(InputFile *file, bool *recognised, Error *error) {
-    const char *slash = strrchr(file->name, '/');
-    g_autofree char *name = g_ascii_strdown(slash ? slash : file->name, -1);
-    *recognised = g_str_has_suffix(name, ".parq") || g_str_has_suffix(name, ".pq") ||
-                  (strstr(name, ".parquet") && !g_str_has_suffix(name, ".crc"));
+    *recognised =
+        g_regex_match_simple("\\.(parquet|parq|pq)(\\.(snappy|gz|gzip|br|zst|zstd|lz4|bz2|xz|zip))?$",
+                             file->name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     return *recognised ? STATUS_OK : file_has_parquet_mark(file, recognised, error);
 }
 

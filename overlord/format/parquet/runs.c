@@ -2,10 +2,6 @@
 
 #include "overlord/format/parquet/thrift.h"
 
-static Packed packed_at(const uint8_t *codes, size_t count, unsigned width, int64_t base) {
-    return (Packed){codes, count, {base, 1, width}, width == 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1};
-}
-
 Runs runs_of_bits(Bytes bytes, unsigned width) {
     size_t count = width ? bytes.size * 8 / width : 0;
     return (Runs){
@@ -137,12 +133,8 @@ static void unpack_any_width(const Packed *packed, size_t start, size_t count, i
         packed_unpack(packed, start, count, integers_wide(out));
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        size_t bit = (start + i) * packed->frame.width;
-        const uint8_t *at = packed->codes + bit / 8;
-        uint64_t code = load_u64(at) >> bit % 8 | (uint64_t)at[8] << 1 << (63 - bit % 8);
-        out[i] = (int64_t)((uint64_t)packed->frame.base + (code & packed->max_code));
-    }
+    for (size_t i = 0; i < count; i++)
+        out[i] = packed_get_any_width(packed, start + i);
 }
 
 void deltas_read(Deltas *deltas, size_t count, int64_t *out) {

@@ -11,6 +11,18 @@
 
 #include "common/encoding/integer/packed.h"
 
+static inline Packed packed_at(const uint8_t *codes, size_t count, unsigned width, int64_t base) {
+    return (Packed){codes, count, {base, 1, width}, width == 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1};
+}
+
+/* Parquet has the widths from 58 to 63 too, at which a code can touch nine bytes. */
+static inline int64_t packed_get_any_width(const Packed *packed, size_t index) {
+    size_t bit = index * packed->frame.width;
+    const uint8_t *at = packed->codes + bit / 8;
+    uint64_t code = load_u64(at) >> bit % 8 | (uint64_t)at[8] << 1 << (63 - bit % 8);
+    return (int64_t)((uint64_t)packed->frame.base + (code & packed->max_code));
+}
+
 /* Once `input` is damaged, what was read means nothing. */
 typedef struct {
     Cursor input;

@@ -16,7 +16,7 @@ typedef struct Decoder {
 
 static bool is_damaged(const Values *values) {
     return values->input.damaged || values->runs.input.damaged || values->deltas.input.damaged ||
-           values->prefixes.input.damaged;
+           values->prefixes.input.damaged || values->alp.input.damaged;
 }
 
 static Bytes rest_of(const Cursor *cursor) { return (Bytes){cursor->at, cursor->remaining}; }
@@ -88,6 +88,20 @@ static Stored read_byte_streams(Values *values, size_t count, Arena *arena) {
     }
     values->at += count;
     return stored_of_fixed(values->leaf, bytes, count, arena);
+}
+
+static void open_alp(Values *values, size_t entry_count G_GNUC_UNUSED) {
+    values->alp = alp_of(values->input);
+    values->count = values->alp.count;
+}
+
+static Stored read_alp(Values *values, size_t count, Arena *arena) {
+    if (!cursor_require(&values->input, count <= values->count - values->at))
+        return (Stored){0};
+    uint8_t *reals = arena_alloc(arena, count * values->leaf->width);
+    alp_read(&values->alp, values->at, count, values->leaf->width, reals);
+    values->at += count;
+    return (Stored){.numbers = reals};
 }
 
 static void open_deltas(Values *values, size_t entry_count G_GNUC_UNUSED) {
@@ -165,8 +179,6 @@ static Stored read_prefixes(Values *values, size_t count, Arena *arena) {
     return (Stored){.texts = texts};
 }
 
-#define ON(type) (1u << STORED_##type)
-
 static const Decoder decoders[] = {
     [CODING_PLAIN] = {"PLAIN", ~0u, open_plain, read_plain},
     [CODING_OLD_DICTIONARY] = {"PLAIN_DICTIONARY", ~0u, open_ids, read_codes},
@@ -179,7 +191,7 @@ static const Decoder decoders[] = {
     [CODING_BYTE_STREAMS] = {"BYTE_STREAM_SPLIT",
                              ON(INT32) | ON(INT64) | ON(FLOAT) | ON(DOUBLE) | ON(FIXED_BYTES),
                              open_byte_streams, read_byte_streams},
-    [CODING_ALP] = {"ALP"},
+    [CODING_ALP] = {"ALP", ON(FLOAT) | ON(DOUBLE), open_alp, read_alp},
 };
 
 Status values_open(Values *values, const Leaf *leaf, const PageHeader *page, Bytes bytes, Room *room,

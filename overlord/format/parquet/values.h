@@ -1,6 +1,7 @@
 /* values.h: decodes the values of one page, in any of Parquet's encodings, to their physical type. */
 #pragma once
 
+#include "overlord/format/parquet/alp.h"
 #include "overlord/format/parquet/pages.h"
 
 /* Values without nulls. They may point into the page. */
@@ -17,6 +18,7 @@ typedef struct {
     Cursor input;
     Runs runs;
     Deltas deltas, prefixes;
+    Alp alp;
     size_t at, count; /* where the encoding tells how many there are */
     Buffer previous;
 } Values;
