@@ -80,6 +80,8 @@ class DuckDb:
         types = {"string": "VARCHAR", "long": "BIGINT", "double": "DOUBLE"}
         columns = {"ts": "BIGINT"} | {name: types[kind] for name, kind in table.types.items()}
         pattern = str(files / "*").replace("'", "''")
+        if format_of(files) == "parquet":
+            return f"read_parquet('{pattern}')"
         return f"read_json('{pattern}', format = 'newline_delimited', columns = {columns})"
 
     def load(self, table, files):

@@ -14,6 +14,7 @@ import duckdb
 FORMATS = {
     "json.zst": ("FORMAT json, COMPRESSION zstd", "json"),
     "json": ("FORMAT json", "json"),
+    "parquet": ("FORMAT parquet", "parquet"),
 }
 
 # A draw is a pure function of a key and a stream, so the files do not depend on threads or order.
