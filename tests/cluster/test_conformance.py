@@ -14,6 +14,7 @@ CORPUS = REPOSITORY.parent / "shared/conformance"
 SUITES = {
     "core": [(1, "directory"), (3, "directory"), (1, "s3"), (3, "s3")],
     "native": [(1, "directory"), (3, "directory")],
+    "parquet": [(1, "directory")],
     "sql/wikipedia/": [(1, "directory"), (3, "directory")],
 }
 
