@@ -153,19 +153,21 @@ def test_a_slow_reader_gets_every_row_from_servers_that_do_not_hold_them(up, tmp
     assert max(peak_memory(cluster.pid(name)) for name in ["broker", "historical-1"]) < size / 2
 
 
-@pytest.mark.parametrize("count", [600_000, pytest.param(5_000_000, marks=pytest.mark.slow)])
-def test_groups_beyond_memory_go_by_way_of_disk(nodes, tmp_path, count):
+@pytest.mark.parametrize(
+    ("count", "memory"), [(600_000, "16M"), pytest.param(5_000_000, "48M", marks=pytest.mark.slow)]
+)
+def test_groups_beyond_memory_go_by_way_of_disk(nodes, tmp_path, count, memory):
     nodes.start("coordinator", replicas=1)
     nodes.start("overlord", allow_local=[tmp_path])
-    historicals = [nodes.start("historical", memory="16M") for _ in range(2)]
-    broker = nodes.start("broker", memory="16M")
+    historicals = [nodes.start("historical", memory=memory, threads=2) for _ in range(2)]
+    broker = nodes.start("broker", memory=memory, threads=2)
     load_words(broker, "t", tmp_path, count, [D1, D2])
     query = "SELECT u || '.' AS word, COUNT(*) FROM t GROUP BY 1"
     lines = broker.request("POST", SQL, {"query": query, "resultFormat": "csv"}, timeout=300).text.split()
     assert len(lines) == count and set(lines) == {f"u{number}.,2" for number in range(count)}
     assert "spilledBytes" in broker.sql(f"EXPLAIN ANALYZE {query}")[0]["PLAN"]
 
-    cramped = nodes.start("broker", memory="16M", spill_limit="1M")
+    cramped = nodes.start("broker", memory=memory, threads=2, spill_limit="1M")
     message = cramped.request("POST", SQL, {"query": query}).json()["errorMessage"]
     assert "spill-limit" in message and cramped.url.removeprefix("http://") in message
     assert [path for node in [broker, cramped, *historicals] for path in node.dir.rglob("spill-*")] == []
