@@ -94,7 +94,7 @@ static bool allows_between(const Allowed *allowed, int64_t low, int64_t high) {
     for (size_t i = 0; i < allowed->keys.range_count; i++)
         if (MAX(low, allowed->keys.ranges[i].min) <= MIN(high, allowed->keys.ranges[i].max))
             return true;
-    return low == 0 && allowed->keys.nulls;
+    return low <= 0 && high >= 0 && allowed->keys.nulls;
 }
 
 static int64_t key_of_bound(const Allowed *allowed, const json_t *bound) {
@@ -109,22 +109,24 @@ static json_t *item_of(json_t *list_or_one, size_t index) {
                                                       : NULL;
 }
 
-/* A later dimension is bounded only while the start and the end agree on all before it. */
-static bool range_may_match(const Pruning *pruning, const Shard *shard, json_t *names, json_t *starts,
-                            json_t *ends) {
-    for (size_t d = 0; item_of(names, d); d++) {
-        json_t *start = item_of(starts, d), *end = item_of(ends, d);
-        const Allowed *allowed = allowed_in(pruning, shard, item_of(names, d));
-        if (allowed) {
-            int64_t high = end ? key_of_bound(allowed, end) : INT64_MAX;
-            high -= !item_of(names, d + 1) && high > 0 && high % 2 == 0; /* the end itself is not in it */
-            if (!allows_between(allowed, key_of_bound(allowed, start), high))
-                return false;
-        }
-        if (!start || !json_equal(start, end))
-            break;
-    }
-    return true;
+/* Of the dimensions from `d` on. `starts` and `ends` are NULL unless all before it equal that bound's. */
+static bool range_may_match(const Pruning *pruning, const Shard *shard, json_t *names, size_t d,
+                            json_t *starts, json_t *ends) {
+    json_t *start = item_of(starts, d), *end = item_of(ends, d);
+    if (!item_of(names, d))
+        return d == 0 || !item_of(ends, 0); /* the end itself is not in the range */
+    const Allowed *allowed = allowed_in(pruning, shard, item_of(names, d));
+    int64_t low = allowed && start ? key_of_bound(allowed, start) : -1;
+    int64_t high = allowed && end ? key_of_bound(allowed, end) : INT64_MAX;
+    if (start && json_equal(start, end))
+        return (!allowed || allows_between(allowed, low, high)) &&
+               range_may_match(pruning, shard, names, d + 1, starts, ends);
+    bool low_is_exact = low % 2 == 0, high_is_exact = high % 2 == 0;
+    return !allowed || allows_between(allowed, low + low_is_exact, high - high_is_exact) ||
+           (low_is_exact && allows_between(allowed, low, low) &&
+            range_may_match(pruning, shard, names, d + 1, starts, NULL)) ||
+           (high_is_exact && allows_between(allowed, high, high) &&
+            range_may_match(pruning, shard, names, d + 1, NULL, ends));
 }
 
 /* False if they are not a few constants. */
@@ -172,7 +174,7 @@ static bool may_match(const void *pruning, const Shard *shard) {
         result = bucket_may_match(pruning, shard, spec);
     else if (single || g_strcmp0(type, "range") == 0)
         result = range_may_match(pruning, shard, json_object_get(spec, single ? "dimension" : "dimensions"),
-                                 json_object_get(spec, "start"), json_object_get(spec, "end"));
+                                 0, json_object_get(spec, "start"), json_object_get(spec, "end"));
     json_decref(spec);
     return result;
 }
