@@ -1,6 +1,7 @@
 /* The sampler: the first rows of a spec's input, as they are and as a load would store them before rollup. It
  * reads through the same formats and shaper as a task, in this process, and stores nothing. */
 #include "common/base/file.h"
+#include "common/base/number.h"
 #include "overlord/api/api.h"
 #include "overlord/ingest/read.h"
 #include "overlord/tasks/worker.h"
@@ -20,11 +21,14 @@ typedef struct {
 
 static json_t *cell_to_json(const Cell *cell) {
     json_t *json = NULL;
+    char room[NUMBER_TEXT_BYTES];
     switch (cell->kind) {
     case CELL_NULL: break;
     case CELL_BOOL: return json_boolean(cell->as_long);
     case CELL_LONG: return json_integer(cell->as_long);
-    case CELL_DOUBLE: json = json_real(cell->as_double); break;
+    case CELL_DOUBLE:
+        json = json_real(cell->as_double);
+        return json ? json : json_sprintf("%.*s", TEXT_SHOWN(cell_spelling(cell, room)));
     case CELL_STRING: return json_stringn(cell->size ? cell->chars : "", cell->size);
     case CELL_LIST:
         json = json_array();

@@ -1,4 +1,4 @@
-/* CSV and TSV input. As in Druid, only CSV has quotes. */
+/* CSV and TSV input. As in Druid, TSV has no quotes, unless its header shows that it does. */
 #include "overlord/format/header.h"
 #include "overlord/format/json_shim.h"
 #include "overlord/format/sheet.h"

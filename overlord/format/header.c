@@ -7,8 +7,8 @@ enum { TITLE_MAX_RECORDS = 20 };
 
 typedef struct {
     Header header;
-    Text delimiter;
-    size_t records_above;
+    Dialect dialect;
+    size_t start, records_above;
     size_t known_count; /* how many of the request's fields it names */
 } Candidate;
 
@@ -22,21 +22,44 @@ static Names read_names(const Dialect *dialect, FieldCursor *cursor, Cell *field
     return names;
 }
 
+/* A name that differs from one of the request's only in case stands for it. Druid would load nulls. */
+static size_t match_fields(Names names, const ReadRequest *request) {
+    size_t known_count = 0;
+    for (size_t f = 0; f < request->fields.count; f++) {
+        const char *field = request->fields.items[f];
+        bool known = names_contain(names, field);
+        for (size_t i = 0, count = known ? 0 : names.count; i < count; i++)
+            if (g_ascii_strcasecmp(names.items[i], field) == 0 &&
+                !names_contain(request->fields, names.items[i])) {
+                names.items[i] = field;
+                known = true;
+            }
+        known_count += known;
+    }
+    return known_count;
+}
+
+/* Whether the header and the first record have a space after every delimiter, which then belongs to it. */
+static bool is_spaced(Text head, const Candidate *found, const Dialect *spaced, Arena *arena) {
+    FieldCursor cursor = {head.data + found->start, head.data + head.size};
+    size_t count = fields_read(spaced, &cursor, NULL, 0, arena);
+    return count > 1 && count >= found->header.columns.count && cursor.at < cursor.end &&
+           fields_read(spaced, &cursor, NULL, 0, arena) == count;
+}
+
 /* The first record that is not blank is the header, unless a later one names more of the fields. */
 static void consider(Text head, Dialect dialect, const ReadRequest *request, Arena *arena, Candidate *best) {
     g_autofree Cell *fields = g_new(Cell, INPUT_MAX_COLUMNS + 1);
     FieldCursor cursor = {head.data, head.data + head.size};
     for (size_t above = 0; above <= TITLE_MAX_RECORDS && cursor.at < cursor.end;) {
+        size_t start = (size_t)(cursor.at - head.data);
         Names names = read_names(&dialect, &cursor, fields, arena);
         if (names.count == 0)
             continue;
-        size_t known_count = 0;
-        for (size_t i = 0; i < request->fields.count; i++)
-            known_count += names_contain(names, request->fields.items[i]);
+        size_t known_count = match_fields(names, request);
         bool convincing = known_count >= 2 || (known_count && names_contain(names, request->time_field));
         if (best->header.columns.count == 0 || (convincing && known_count > best->known_count))
-            *best =
-                (Candidate){{names, (size_t)(cursor.at - head.data)}, dialect.delimiter, above, known_count};
+            *best = (Candidate){{names, (size_t)(cursor.at - head.data)}, dialect, start, above, known_count};
         if (known_count == request->fields.count)
             return;
         above++;
@@ -55,16 +78,6 @@ static Status check_names(Names names, const char *file_name, const ReadRequest 
         if (used && names_contain((Names){names.items, i}, name))
             return error_set(error, STATUS_INVALID, "the header of %s names the column \"%.100s\" twice",
                              file_name, name);
-        if (names_contain(request->fields, name))
-            continue;
-        /* Druid would load such a column as all null. */
-        for (size_t f = 0; f < request->fields.count; f++) {
-            const char *field = request->fields.items[f];
-            if (g_ascii_strcasecmp(field, name) == 0 && !names_contain(names, field))
-                return error_set(error, STATUS_INVALID,
-                                 "the header of %s has \"%.100s\" where the spec has \"%.100s\"", file_name,
-                                 name, field);
-        }
     }
     return STATUS_OK;
 }
@@ -72,18 +85,22 @@ static Status check_names(Names names, const char *file_name, const ReadRequest 
 Status header_find(Text head, const char *file_name, const ReadRequest *request, bool may_guess,
                    Dialect *dialect, Arena *arena, Header *out, Error *error) {
     static const char *const delimiters[] = {",", ";", "\t", "|"};
-    Candidate best = {.header.size_bytes = head.size, .delimiter = dialect->delimiter};
+    Candidate best = {.header.size_bytes = head.size, .dialect = *dialect};
     consider(head, *dialect, request, arena, &best);
     for (size_t i = 0; may_guess && i < G_N_ELEMENTS(delimiters); i++)
         if (best.known_count < request->fields.count)
-            consider(head, (Dialect){text_of(delimiters[i]), dialect->quotes}, request, arena, &best);
+            consider(head, (Dialect){text_of(delimiters[i]), true}, request, arena, &best);
+    Dialect spaced = best.dialect;
+    spaced.delimiter = text_of(arena_printf(arena, "%s ", best.dialect.delimiter.data));
+    if (may_guess && is_spaced(head, &best, &spaced, arena))
+        best.dialect = spaced;
     if (best.records_above)
         request->note(request->context,
                       arena_printf(arena, "%s has a title above its header, which was skipped.", file_name));
-    if (!text_equal(best.delimiter, dialect->delimiter))
+    if (!text_equal(best.dialect.delimiter, dialect->delimiter))
         request->note(request->context, arena_printf(arena, "%s was read with the delimiter '%s'.", file_name,
-                                                     best.delimiter.data));
-    dialect->delimiter = best.delimiter;
+                                                     best.dialect.delimiter.data));
+    *dialect = best.dialect;
     *out = best.header;
     return check_names(out->columns, file_name, request, error);
 }

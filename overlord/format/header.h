@@ -9,6 +9,6 @@ typedef struct {
     size_t size_bytes; /* of the header and all before it */
 } Header;
 
-/* If `may_guess`, it changes the delimiter to one with which a line names more of the request's fields. */
+/* If `may_guess`, it changes the dialect to one in which a line names more of the request's fields. */
 MUST_USE Status header_find(Text head, const char *file_name, const ReadRequest *request, bool may_guess,
                             Dialect *dialect, Arena *arena, Header *out, Error *error);

@@ -65,7 +65,8 @@ static Status check_record_size(const TextFile *file, size_t size_bytes, Error *
 
 static Status check_is_text(const TextFile *file, Error *error) {
     Text head = text_file_head(file);
-    if (!memchr(head.data, '\0', MIN(head.size, 512)))
+    Text first_line = text_take_line(&(Text){head.data, MIN(head.size, 512)});
+    if (!memchr(first_line.data, '\0', first_line.size))
         return STATUS_OK;
     error_format(error, STATUS_INVALID, "%s is not UTF-8 text", file->name);
     return error_hint(error, head.size >= 4 && memcmp(head.data, "PAR1", 4) == 0

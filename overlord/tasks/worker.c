@@ -144,7 +144,7 @@ static Status run_attempt(Worker *worker, Error *error) {
     while (should_repeat(status, error));
     TRY(status);
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
-    memory_keep_at_most(resources.memory_bytes / 16);
+    memory_keep_at_most(resources.memory_bytes / 10);
     worker->load = load_new(spec, resources);
     arena_defer(arena, (GDestroyNotify)load_destroy, worker->load);
     g_autoptr(Uploader) uploader = worker->uploader = uploader_new(worker->store, worker->attempt);

@@ -65,9 +65,10 @@ TEST(csv_as_people_save_it) {
     Trial trial = {COLUMNS, CSV};
     CHECK_ALL(trial, {"ts,s,n\n" BODY(",", "\n"), TWO_ROWS},
               {"\xef\xbb\xbfts,s,n\r\n" BODY(",", "\r\n"), TWO_ROWS}, {"ts,s,n\r" BODY(",", "\r"), TWO_ROWS},
-              {"ts;s;n\n" BODY(";", "\n"), TWO_ROWS}, {"sep=;\nts;s;n\n" BODY(";", "\n"), TWO_ROWS},
-              {"ts\ts\tn\n" BODY("\t", "\n"), TWO_ROWS}, {"ts,s,n,\n" BODY(",", ",\n"), TWO_ROWS},
-              {"\n'ts', s ,n\n\n,,\n" BODY(",", "\n \n"), TWO_ROWS},
+              {"ts;s;n\n" BODY(";", "\n"), TWO_ROWS}, {"TS,S,N\n" BODY(",", "\n"), TWO_ROWS},
+              {"ts, s, n\n" BODY(", ", "\n"), TWO_ROWS}, {"ts, s, n\n" BODY(",", "\n"), TWO_ROWS},
+              {"sep=;\nts;s;n\n" BODY(";", "\n"), TWO_ROWS}, {"ts\ts\tn\n" BODY("\t", "\n"), TWO_ROWS},
+              {"ts,s,n,\n" BODY(",", ",\n"), TWO_ROWS}, {"\n'ts', s ,n\n\n,,\n" BODY(",", "\n \n"), TWO_ROWS},
               {"Sales, March\n\nts,s,n\n" BODY(",", "\n"), TWO_ROWS},
               {"ts,s,n\n" D1 ",'one\ntwo, ''3''','1'\r\n" D1 ",5' disk,",
                D1_MS "|5\" disk|null\n" D1_MS "|one\ntwo, \"3\"|1\n"},
@@ -81,14 +82,15 @@ TEST(ambiguous_csv_fails_with_the_cause) {
               {"ts,s,n\n" D1 ",1", "line 2: expected 3 fields but found 2"},
               {"ts,s,n\n" D1 ",'a,1\n", "not closed"},
               {"ts,s,n\n" D1 ",'a'b,1\n", "follows the closing quote"}, {"ts;s;n\n" D1 ";a;1,5\n", "\"1,5\""},
-              {"ts,S,n\n" BODY(",", "\n"), "has \"S\" where the spec has \"s\""},
-              {"ts,s,s\n" BODY(",", "\n"), "twice"}, {"ts,s,n\n01/02/2024,a,1", "timestampSpec.format"},
-              {"ts,s,n\n" D1 ",\xe9,1", "not UTF-8"});
+              {"ts,S,S\n" BODY(",", "\n"), "twice"}, {"ts,s,s\n" BODY(",", "\n"), "twice"},
+              {"ts,s,n\n01/02/2024,a,1", "timestampSpec.format"}, {"ts,s,n\n" D1 ",\xe9,1", "not UTF-8"});
 }
 
 TEST(tsv_and_regex_take_their_options) {
     Trial tsv = {COLUMNS, "'type':'tsv', 'delimiter':'||', 'columns':['ts','s','n'], 'skipHeaderRows':1"};
     CHECK_ALL(tsv, {"x\n" BODY("||", "\n"), TWO_ROWS}, {"x\n" D1 "||'a|b'||1", D1_MS "|\"a|b\"|1\n"});
+    check((Trial){COLUMNS, "'type':'tsv', 'findColumnsFromHeader':true"},
+          (Case){"'ts'\t's'\t'n'\n" D1 "\t'a\tb'\t'1'", D1_MS "|a\tb|1\n"});
     Trial regex = {COLUMNS, "'type':'regex', 'pattern':'(.*) (.)=([0-9]+)?', 'columns':['ts','s','n']"};
     CHECK_ALL(regex, {D1 " a=1\r\n\n" D1 " b=2", TWO_ROWS}, {D1 " a=", D1_MS "|a|null\n"},
               {D1 " a=1\n" D1 " a=1x", "line 2: the line does not match"});
