@@ -3,7 +3,6 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -22,6 +21,7 @@ from harness.loads import (
     spec_for,
     task_path,
     totals_of,
+    workers_of,
 )
 
 INDEXER = "/druid/indexer/v1"
@@ -31,11 +31,6 @@ INDEXER = "/druid/indexer/v1"
 def gate():
     with Gate() as server:
         yield server
-
-
-def workers_of(pid):
-    threads = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for path in threads if path.exists() for child in path.read_text().split()]
 
 
 def start_cluster(nodes, gate, overlord_count):

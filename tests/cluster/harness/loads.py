@@ -1,8 +1,10 @@
 """What the tests of ingestion share: specs for files, and ways to see what a task did."""
 
+import contextlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import quote
 
 from harness.api import TASKS, task_spec
@@ -82,6 +84,14 @@ def totals_of(api, datasource, column="n"):
 
 def segment_rows(report):
     return [[segment["rows"] for segment in chunk["segments"]] for chunk in report["chunks"]]
+
+
+def workers_of(overlord_pid):
+    workers = []
+    for thread in Path(f"/proc/{overlord_pid}/task").iterdir():
+        with contextlib.suppress(OSError):
+            workers += map(int, (thread / "children").read_text().split())
+    return workers
 
 
 class WebServer:
