@@ -17,6 +17,7 @@ typedef struct {
     bool discovers;         /* it wants all others too, in the file's order */
     const char *time_field; /* by which a header can be told from a title */
     size_t split_bytes;     /* for text, the size to aim for */
+    size_t split_count;     /* where splitting has a cost: how many of this file keep all threads busy */
     size_t memory_bytes;    /* the most that one thread may hold of what cannot be split, such as pages */
     /* Those of `fields` that become strings, and whether the discovered ones do. A number that a double would
      * spell differently, such as a decimal, should then come as its own digits. */

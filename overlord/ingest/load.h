@@ -26,6 +26,7 @@ typedef struct {
     LoadResources resources;
     Budget budget;
     ShuffleSpace space;
+    uint64_t listed_bytes; /* of all inputs, as far as their sizes are known before they are open */
     size_t split_bytes;
     size_t work_bytes; /* for all readers, or all builders, together */
     Account account;

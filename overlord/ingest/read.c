@@ -20,6 +20,8 @@ Status input_open(Load *load, const Input *input, bool all_fields, OpenInput *ou
     }
     ReadRequest *request = arena_new(&out->arena, ReadRequest);
     *request = shaper_request(load, out->format, &out->arena);
+    double share = (double)file->size_bytes / (double)MAX(MAX(load->listed_bytes, file->size_bytes), 1);
+    request->split_count = 1 + (size_t)(3 * share * (double)(load->resources.thread_count - 1));
     if (out->format->flatten)
         *request = flatten_request(out->format->flatten, *request, &out->arena);
     request->discovers |= all_fields;
@@ -137,6 +139,7 @@ Status read_inputs(Load *load, const Listing *listing, Shuffle *chunks, Error *e
         account_skip_file(account, listing->skipped[i]);
     for (size_t i = 0; i < listing->input_count; i++)
         account->total_bytes += (int64_t)listing->inputs[i].size_bytes;
+    load->listed_bytes = (uint64_t)account->total_bytes;
     account->file_count = (int64_t)listing->input_count;
 
     g_autoptr(GPtrArray) unfinished = g_ptr_array_new();

@@ -429,6 +429,15 @@ def test_only_the_wanted_bytes_are_fetched_in_few_reads(probe, pa, to_parquet):
     assert (totals["splits"], totals["reads"]) == (1, 2), "small row groups are read together"
 
 
+def test_a_row_group_is_cut_only_for_idle_threads_and_in_few_reads(probe, pa, to_parquet):
+    data = to_parquet(pa.table({"a": range(400_000)}), use_dictionary=False, data_page_size=8000)
+    whole, cut = (
+        probe.read(data, "--quiet", "--split-bytes=1000000", f"--split-count={count}")[1] for count in (1, 4)
+    )
+    assert (whole["splits"], cut["splits"], cut["rows"]) == (1, 4, 400_000)
+    assert cut["reads"] < 20, "and not one for each of the 400 pages"
+
+
 def test_threads_take_turns_when_their_pages_do_not_fit(probe, pa, to_parquet):
     table = pa.table({"a": [f"{row:01000}" for row in range(16000)]})
     data = to_parquet(table, use_dictionary=False, row_group_size=1000, data_page_size=2**20)

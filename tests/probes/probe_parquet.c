@@ -12,7 +12,7 @@
 #include "overlord/format/format.h"
 #include "overlord/format/json_shim.h"
 
-static int thread_count = 1, split_bytes = 8 << 20, memory_bytes = 256 << 20;
+static int thread_count = 1, split_count = 16, split_bytes = 8 << 20, memory_bytes = 256 << 20;
 static int mutation_count, seed, mutate_from, mutate_to;
 static gboolean binary_as_string, as_text, quiet;
 static char **fields;
@@ -134,6 +134,7 @@ static Status read_all(Run *run, Bytes bytes, const void *options, GString *rows
     ReadRequest request = {.fields = names,
                            .discovers = !fields,
                            .split_bytes = (size_t)split_bytes,
+                           .split_count = (size_t)split_count,
                            .memory_bytes = (size_t)memory_bytes,
                            .discovers_text = as_text,
                            .budget = &run->budget,
@@ -195,6 +196,7 @@ int main(int count, char **arguments) {
         {"quiet", 0, 0, G_OPTION_ARG_NONE, &quiet, "Print no rows"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &thread_count},
         {"split-bytes", 0, 0, G_OPTION_ARG_INT, &split_bytes},
+        {"split-count", 0, 0, G_OPTION_ARG_INT, &split_count},
         {"memory-bytes", 0, 0, G_OPTION_ARG_INT, &memory_bytes},
         {"mutations", 0, 0, G_OPTION_ARG_INT, &mutation_count},
         {"seed", 0, 0, G_OPTION_ARG_INT, &seed},

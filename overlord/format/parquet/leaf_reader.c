@@ -4,7 +4,7 @@
 #include "overlord/format/parquet/logical.h"
 
 /* Pages below this size are walked by reading all of them, which on S3 beats a request for each header. */
-enum { SMALL_PAGE_BYTES = 32 << 10, WALK_AHEAD_BYTES = 256 << 10 };
+enum { SMALL_PAGE_BYTES = 512 << 10 };
 
 /* The dictionary page's values, and then null. */
 typedef struct PageDictionary {
@@ -52,6 +52,7 @@ static Status read_dictionary(LeafReader *reader, Pages *pages, const PageHeader
     add_blank(&dictionary->values, count);
     dictionary->dictionary = (Dictionary){dictionary->values.type, (uint32_t)count + 1, look_up};
     reader->dictionary = dictionary;
+    pages_shrink(pages); /* it is often far larger than the pages that follow */
     return STATUS_OK;
 }
 
@@ -227,12 +228,12 @@ Status leaf_reader_pass(LeafReader *reader, int64_t row_count, Arena *scratch, E
     return STATUS_OK;
 }
 
-Status page_mark_advance(Pages *pages, int64_t row, PageMark *mark, Error *error) {
+Status page_mark_advance(Pages *pages, int64_t row, size_t stride_bytes, PageMark *mark, Error *error) {
     for (pages->next = mark->offset;; mark->offset = pages->next) {
         PageHeader page;
         TRY(pages_next(pages, &page, error));
         mark->end = page.end;
-        pages->ahead_bytes = page.stored_bytes < SMALL_PAGE_BYTES ? WALK_AHEAD_BYTES : 0;
+        pages->ahead_bytes = page.stored_bytes < SMALL_PAGE_BYTES ? stride_bytes : 0;
         if (!page_has_rows(&page))
             continue;
         int64_t entry_count = (int64_t)page.entry_count, row_count = entry_count;

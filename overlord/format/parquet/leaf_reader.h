@@ -42,5 +42,6 @@ MUST_USE Status leaf_reader_read(LeafReader *reader, size_t count, Arena *arena,
 MUST_USE Status leaf_reader_pass(LeafReader *reader, int64_t row_count, Arena *scratch, Error *error);
 
 /* Moves `mark` on to the page in which `row` starts. Only for a leaf in a list does that take more than
- * the pages' headers. */
-MUST_USE Status page_mark_advance(Pages *pages, int64_t row, PageMark *mark, Error *error);
+ * the pages' headers, but small pages are fetched whole, `stride_bytes` at a time. */
+MUST_USE Status page_mark_advance(Pages *pages, int64_t row, size_t stride_bytes, PageMark *mark,
+                                  Error *error);

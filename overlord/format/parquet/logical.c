@@ -261,6 +261,8 @@ Status logical_convert(const Leaf *leaf, Stored stored, size_t count, Arena *are
 
 size_t logical_cost_bytes(const Leaf *leaf, size_t count, size_t size_bytes) {
     size_t each = leaf_stores_bytes(leaf) ? 2 * sizeof(Text) : 2 * sizeof(int64_t);
+    if (leaf->logical == LOGICAL_NONE && !leaf->spelled)
+        return count * (leaf->stored == STORED_BOOLEAN ? each : sizeof(int64_t));
     if (is_wide(leaf) || (leaf->spelled && leaf->logical != LOGICAL_TEXT))
         each += sizeof(Text) + NUMBER_TEXT_BYTES + (size_t)leaf->scale;
     return count * each + (leaf_stores_bytes(leaf) && leaf->logical != LOGICAL_TEXT ? 3 : 1) * size_bytes;

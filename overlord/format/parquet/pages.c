@@ -14,7 +14,16 @@ void pages_clear(Pages *pages) {
     buffer_clear(&pages->expanded);
 }
 
-/* The file from `offset` on: at least `size_bytes`, which lie before the end. No byte is fetched twice. */
+void pages_shrink(Pages *pages) {
+    buffer_clear(&pages->expanded);
+    if (pages->held.data == pages->fetched.data && pages->held.size > pages->ahead_bytes) {
+        buffer_clear(&pages->fetched);
+        pages->held = (Bytes){0};
+    }
+}
+
+/* The file from `offset` on: at least `size_bytes`, which lie before the end. What is held is not fetched
+ * again. */
 static Status fetch(Pages *pages, uint64_t offset, size_t size_bytes, Bytes *out, Error *error) {
     uint64_t passed = offset - pages->held_offset;
     *out = pages->held.data && passed <= pages->held.size

@@ -63,6 +63,9 @@ typedef struct {
 void pages_clear(Pages *pages);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pages, pages_clear)
 
+/* Gives up the memory that only the last page needed. */
+void pages_shrink(Pages *pages);
+
 /* Reads the header of the next page, which must exist, and moves past that page. */
 MUST_USE Status pages_next(Pages *pages, PageHeader *out, Error *error);
 

@@ -2,7 +2,8 @@
 
 #include "overlord/format/parquet/span.h"
 
-/* Each part reads the dictionaries and decompresses its first pages anew, so it must be many pages long. */
+/* Each part reads the dictionaries and decompresses its first pages anew, so it must be many pages long.
+ * Finding those pages reads small ones twice, so a group is cut only if threads would otherwise be idle. */
 enum { LEAST_PART_PAGES = 4, MAX_PARTS = 256 };
 
 /* Strips that lie closer than this are fetched by one read, with what is between them. */
@@ -42,6 +43,10 @@ static Room new_room(const Splitter *splitter) {
     return (Room){{.parent = splitter->request->budget}, splitter->pool, splitter->request->memory_bytes};
 }
 
+static size_t fetch_bytes(const Splitter *splitter) {
+    return MIN(splitter->request->memory_bytes / 8, 4 * splitter->request->split_bytes);
+}
+
 static Pages pages_of_strip(const Splitter *splitter, const RowGroup *group, size_t leaf, Room *room) {
     const Strip *strip = &group->strips[leaf];
     return (Pages){splitter->file, &splitter->footer->schema.leaves[leaf], strip, room,
@@ -60,6 +65,8 @@ static int64_t part_start(const Plan *plan, size_t part) {
 static Status count_parts(const Splitter *splitter, const RowGroup *group, size_t *out, Error *error) {
     int64_t count = MAX(group->row_count / usual_rows(splitter),
                         (int64_t)(group->size_bytes / (8 * splitter->request->split_bytes)));
+    double share = (double)group->row_count / (double)splitter->footer->row_count;
+    count = MIN(count, (int64_t)(share * (double)splitter->request->split_count));
     *out = 1;
     if (count < 2)
         return STATUS_OK;
@@ -138,10 +145,12 @@ static Status narrow_to_part(const Splitter *splitter, const Plan *plan, size_t 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&walk->lock);
     g_auto(Room) room = new_room(splitter);
     g_auto(Pages) pages = pages_of_strip(splitter, plan->groups, leaf, &room);
+    size_t stride_bytes = MIN(pages.strip->size_bytes / plan->part_count / 4 * 5, fetch_bytes(splitter) / 4);
     for (; walk->known_count < MIN(plan->part + 2, plan->part_count); walk->known_count++) {
         PageMark *mark = &walk->marks[walk->known_count];
         *mark = mark[-1];
-        if (page_mark_advance(&pages, part_start(plan, walk->known_count), mark, error) != STATUS_OK)
+        if (page_mark_advance(&pages, part_start(plan, walk->known_count), stride_bytes, mark, error) !=
+            STATUS_OK)
             return error_in_leaf(error, splitter->file, pages.leaf);
     }
     out->start = walk->marks[plan->part];
@@ -199,7 +208,7 @@ Status splitter_read(void *context, const Split *split, RecordSink *sink, Error 
 
     SpanReading reading = {.file = splitter->file,
                            .schema = &splitter->footer->schema,
-                           .fetch_bytes = MIN(request->memory_bytes / 8, 4 * request->split_bytes),
+                           .fetch_bytes = fetch_bytes(splitter),
                            .batch_bytes = request->split_bytes,
                            .room = &room,
                            .lasting = &arena,
