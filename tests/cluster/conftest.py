@@ -1,6 +1,6 @@
 """The fixtures of the cluster tests. Each fails its test if a process crashed or logged a sanitizer report.
 
-pytest [--build FOLDER] [--full] [--require-all] [-k PATTERN]
+pytest tests/cluster [--build FOLDER] [--full] [--require-all] [-k PATTERN]
 """
 
 import importlib.util
