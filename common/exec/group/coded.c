@@ -236,20 +236,30 @@ static bool has_large_dictionary(const CodedGroups *coded) {
     return false;
 }
 
-/* Large dictionaries are decoded fastest by ascending ids, which a well-filled array has for free. */
-static const uint64_t **records_to_flush(const CodedGroups *coded, Arena *arena) {
+static bool is_well_filled(const CodedGroups *coded) {
+    return coded->table.count >= ((size_t)1 << coded->bit_count) / 64;
+}
+
+/* Large dictionaries are decoded fastest by ascending ids, which the array has for free. */
+static void order_by_code(const CodedGroups *coded, const uint64_t **records) {
     const GroupTable *table = &coded->table;
-    const uint64_t **records = group_table_records(table, 0, table->count + 1, arena);
-    if (coded->mode != MODE_DIRECT || !has_large_dictionary(coded) ||
-        table->count < ((size_t)1 << coded->bit_count) / 64)
-        return records;
     const uint32_t *slots = (const uint32_t *)coded->slots.data;
     for (size_t code = 0, found = 0; found < table->count; code++) {
         records[found] = group_table_words(table) +
                          (MAX(slots[code], table->layout->key_words) - table->layout->key_words);
         found += slots[code] != 0;
     }
-    return records;
+}
+
+static void empty_slots(CodedGroups *coded) {
+    const Layout *layout = coded->table.layout;
+    uint32_t *slots = (uint32_t *)coded->slots.data;
+    const uint64_t *codes = group_table_words(&coded->table) + layout->key_offsets[0];
+    if (is_well_filled(coded))
+        memset(slots, 0, sizeof *slots << coded->bit_count);
+    else
+        for (size_t i = 0; i < coded->table.count; i++)
+            slots[codes[i * layout->record.word_count]] = 0;
 }
 
 Status coded_groups_flush(CodedGroups *coded, Error *error) {
@@ -257,11 +267,14 @@ Status coded_groups_flush(CodedGroups *coded, Error *error) {
     if (table->count == 0)
         return STATUS_OK;
     g_auto(Arena) room = {.budget = coded->scratch.budget};
-    const uint64_t **records = records_to_flush(coded, &room);
-    for (size_t i = 0; coded->mode == MODE_DIRECT && i < table->count; i++)
-        ((uint32_t *)coded->slots.data)[records[i][table->layout->key_offsets[0]]] = 0;
+    const uint64_t **records = group_table_records(table, 0, table->count, &room);
+    bool direct = coded->mode == MODE_DIRECT;
     size_t count = table->count;
     TRY(shed(coded, records, &count, &room, error));
+    if (direct && count == table->count && is_well_filled(coded) && has_large_dictionary(coded))
+        order_by_code(coded, records);
+    if (direct)
+        empty_slots(coded);
     for (size_t start = 0; start < count; start += BATCH_ROWS) {
         arena_reset(&coded->scratch);
         TRY(hand_on(coded, records + start, MIN(BATCH_ROWS, count - start), &coded->scratch, error));
@@ -271,16 +284,30 @@ Status coded_groups_flush(CodedGroups *coded, Error *error) {
     return STATUS_OK;
 }
 
-static uint32_t direct_group(CodedGroups *coded, uint32_t code) {
-    uint32_t *slot = (uint32_t *)coded->slots.data + code;
-    if (!*slot)
-        *slot = group_table_append(&coded->table, (uint64_t[]){0, code});
-    return *slot;
+/* A code may be missing twice in one batch. That is a coin toss, so it is settled without a branch. */
+static void add_direct_groups(CodedGroups *coded, const uint32_t *codes, const uint32_t *rows, size_t count,
+                              uint32_t *groups) {
+    GroupTable *table = &coded->table;
+    const size_t word_count = table->layout->record.word_count, key_words = table->layout->key_words;
+    memset(buffer_reserve(&table->records, count * word_count * sizeof(uint64_t)), 0,
+           MIN(count, (size_t)1 << coded->bit_count) * word_count * sizeof(uint64_t));
+    uint32_t *slots = (uint32_t *)coded->slots.data,
+             next_group = (uint32_t)(table->count * word_count + key_words);
+    uint64_t *words = group_table_words(table);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = codes[rows[i]], held = slots[code], is_free = -(uint32_t)(held == 0);
+        words[next_group - 1] = code;
+        groups[rows[i]] = slots[code] = held | (next_group & is_free);
+        next_group += (uint32_t)word_count & is_free;
+    }
+    table->count = (next_group - key_words) / word_count;
+    table->records.size = table->count * word_count * sizeof *words;
 }
 
 static States locate_directly(CodedGroups *coded, const Vector *keys, size_t count, Arena *arena) {
     if (coded->bit_count == 0) {
-        uint32_t group = direct_group(coded, 0);
+        uint32_t zero = 0, group;
+        add_direct_groups(coded, &zero, &zero, 1, &group);
         States states = group_table_states(&coded->table, NULL, count);
         states.words += group;
         return states;
@@ -308,8 +335,7 @@ static States locate_directly(CodedGroups *coded, const Vector *keys, size_t cou
             missing[missing_count] = (uint32_t)i;
             missing_count += groups[i] == 0;
         }
-        for (size_t i = 0; i < missing_count; i++)
-            groups[missing[i]] = direct_group(coded, codes[missing[i]]);
+        add_direct_groups(coded, codes, missing, missing_count, groups);
     }
     return group_table_states(&coded->table, groups, count);
 }
