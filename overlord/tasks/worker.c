@@ -1,6 +1,7 @@
 #include "overlord/tasks/worker.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -13,6 +14,9 @@
 #include "overlord/tasks/upload.h"
 
 enum { ANNOUNCE_PERIOD_MS = 100, REPORT_PERIOD_MS = 1000 };
+
+/* What a worker holds before it reads a row, and the least with which it can load. */
+enum { PROGRAM_BYTES = 20 << 20, LEAST_MEMORY_BYTES = 8 << 20 };
 
 char *scratch_root(const Settings *settings) { return g_build_filename(settings->dir, "scratch", NULL); }
 
@@ -28,9 +32,9 @@ Access access_of_settings(const Settings *settings) {
 }
 
 LoadResources resources_of_settings(const Settings *settings, const char *scratch) {
-    /* The rest is for the program itself, and for freed blocks that are kept for reuse. */
-    size_t memory_bytes = (size_t)(settings->memory_bytes / settings->task_slots) / 8 * 7;
-    return (LoadResources){scratch, MAX(memory_bytes, 4 << 20), (size_t)settings->threads};
+    /* An eighth is for freed blocks that are kept for reuse. */
+    int64_t memory_bytes = (settings->memory_bytes / settings->task_slots - PROGRAM_BYTES) / 8 * 7;
+    return (LoadResources){scratch, (size_t)MAX(memory_bytes, LEAST_MEMORY_BYTES), (size_t)settings->threads};
 }
 
 typedef struct {
@@ -145,6 +149,8 @@ static Status run_attempt(Worker *worker, Error *error) {
     TRY(status);
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
     memory_keep_at_most(resources.memory_bytes / 10);
+    /* Left to itself, malloc would also keep freed blocks of up to 32 MiB. */
+    mallopt(M_MMAP_THRESHOLD, (int)CLAMP(resources.memory_bytes / 512, 64 << 10, 32 << 20));
     worker->load = load_new(spec, resources);
     arena_defer(arena, (GDestroyNotify)load_destroy, worker->load);
     g_autoptr(Uploader) uploader = worker->uploader = uploader_new(worker->store, worker->attempt);
