@@ -1,6 +1,7 @@
 """Brings the engines' answers into one form, and compares them."""
 
 import math
+import re
 from datetime import UTC, datetime
 
 
@@ -10,6 +11,15 @@ def millis(time):
 
 def rows_of_sql(rows):
     return [tuple(millis(value) if isinstance(value, datetime) else value for value in row) for row in rows]
+
+
+def rows_of_druid_sql(rows):
+    def is_time(value):
+        return isinstance(value, str) and re.fullmatch(r"[\d-]{10}T[\d:.]{12}Z", value)
+
+    return rows_of_sql(
+        [datetime.fromisoformat(value) if is_time(value) else value for value in row] for row in rows
+    )
 
 
 def rows_of_native(query, answer):

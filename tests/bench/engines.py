@@ -5,11 +5,12 @@ time, `rows(query, answer)` and `close()`. Each holds one table.
 """
 
 import os
+import re
 from functools import partial
 
 import duckdb
 
-from bench.answers import rows_of_native, rows_of_sql
+from bench.answers import rows_of_druid_sql, rows_of_native, rows_of_sql
 from bench.client import Client
 from bench.tables import FORMATS
 from harness import Cluster, task_spec
@@ -61,6 +62,25 @@ class Henge:
             self.client.close()
         if crashes := self.cluster.close():
             raise RuntimeError("\n".join(crashes))
+
+
+class HengeSql:
+    """The same cluster, asked in SQL."""
+
+    name = "Henge, SQL"
+
+    def __init__(self, henge):
+        self.client = Client(henge.broker.url)
+
+    def prepare(self, query):
+        request = {"query": re.sub(r"\bts\b", "__time", query.sql), "resultFormat": "array"}
+        return partial(self.client.send, self.client.prepare("/druid/v2/sql", request))
+
+    def rows(self, query, answer):
+        return rows_of_druid_sql(answer)
+
+    def close(self):
+        self.client.close()
 
 
 class DuckDb:

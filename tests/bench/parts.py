@@ -7,7 +7,7 @@ import statistics
 from functools import partial
 from pathlib import Path
 
-from bench.engines import PEERS, Henge
+from bench.engines import PEERS, Henge, HengeSql
 from bench.measure import print_table, progress, race, timed
 from bench.queries import QUERIES
 from bench.tables import EVENTS, TABLES, generate
@@ -45,11 +45,12 @@ def compare_table(table, options, folder):
         print_table(title, ["Engine", "Seconds", "Million rows/s", "MB on disk"], loads)
 
         os.sync()  # or the queries would share the machine with the loads' writes
+        engines.append(stack.enter_context(contextlib.closing(HengeSql(henge))))
         results = []
         for query in queries_of(table, options):
             progress(f"Timing {query.name}")
             times = race(query, engines, options.rounds)
-            results.append([query.name, *times, min(times[:-1]) / times[-1]])
+            results.append([query.name, *times, min(times[: len(peers)]) / times[len(peers)]])
     if results:
         means = [statistics.geometric_mean(column) for column in list(zip(*results, strict=True))[1:]]
         header = ["Query", *(engine.name for engine in engines), "Fastest peer / Henge"]

@@ -115,7 +115,7 @@ EVENTS = [
     Query(
         "many_aggregates",
         native("groupBy", "events", MANY_NATIVE, dimensions=["device", "browser", "os", "action"]),
-        f"SELECT device, browser, os, action, {MANY_SQL} FROM events GROUP BY ALL ORDER BY 1, 2, 3, 4",
+        f"SELECT device, browser, os, action, {MANY_SQL} FROM events GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4",
         cpu_bound=True,
     ),
     Query(
@@ -142,6 +142,21 @@ EVENTS = [
         top("events", long("user_id"), ["count"]),
         "SELECT user_id, count(*) FROM events GROUP BY 1 ORDER BY 2 DESC LIMIT 10",
         ranked_by=1,
+    ),
+    Query(
+        "url_like",
+        native(
+            "timeseries",
+            "events",
+            ["count"],
+            filter={"type": "like", "dimension": "url", "pattern": "%garden%"},
+        ),
+        "SELECT count(*) FROM events WHERE url LIKE '%garden%'",
+    ),
+    Query(
+        "count_one_day",
+        native("timeseries", "events", ["count"], intervals=["2024-03-07/2024-03-08"]),
+        "SELECT count(*) FROM events WHERE ts >= '2024-03-07' AND ts < '2024-03-08'",
     ),
     Query(
         "latest_errors",
@@ -174,7 +189,7 @@ def revenue(name, dimensions, where, *filters, intervals=("1000/3000",)):
             filter=both(*filters),
             intervals=intervals,
         ),
-        f"SELECT {columns}, sum(lo_revenue) FROM ssb WHERE {where} GROUP BY ALL ORDER BY {columns}",
+        f"SELECT {columns}, sum(lo_revenue) FROM ssb WHERE {where} GROUP BY {columns} ORDER BY {columns}",
     )
 
 
