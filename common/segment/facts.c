@@ -52,6 +52,7 @@ ColumnFacts column_facts(const Column *column, Arena *arena) {
     KeyStatistics keys = column->statistics;
     ColumnFacts facts = {
         .options = column->options,
+        .origin = column->origin,
         .encodings = encodings_used(column, arena),
         .compressions = compressions_used(column, arena),
         .index = column->index_kind,

@@ -24,6 +24,7 @@ typedef struct {
     size_t cardinality; /* of strings, with null if a row is null; 0 for numbers */
     size_t null_count;
     Value min, max; /* of the values that are not null, or null if there are none */
+    Text origin;    /* of TIME_COLUMN: as given to segment_writer_set_origin, or empty */
 } ColumnFacts;
 
 /* Reads no page. The texts live in `arena` or in the segment. */

@@ -72,11 +72,13 @@ static void column_put(const Column *column, Buffer *out) {
 }
 
 void directory_put(const Column *columns, size_t column_count, Buffer *out) {
-    pack_array(out, 2);
+    pack_array(out, columns[0].origin.size ? 3 : 2);
     pack_uint(out, columns[0].row_count);
     pack_array(out, column_count);
     for (size_t i = 0; i < column_count; i++)
         column_put(&columns[i], out);
+    if (columns[0].origin.size)
+        pack_text(out, columns[0].origin);
 }
 
 /* Takes the part's bytes from the front of `rest`. */
@@ -143,6 +145,8 @@ Status directory_parse(Bytes directory, Bytes body, Arena *arena, Column **colum
         column_parse(record_array(&records), body, arena, &parsed[count - 1]);
         covered += column_size_bytes(&parsed[count - 1]);
     }
+    if (count > 0 && record_remaining(&record))
+        parsed[0].origin = record_text(&record);
     record_require(&record, row_count > 0 && count > 0 && covered == body.size);
     TRY(unpacker_check(&unpacker, "directory", error));
     *columns = parsed;

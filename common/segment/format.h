@@ -60,6 +60,7 @@ struct Column {
     size_t text_bytes; /* of all rows' strings */
     Part strings_part, index_part;
     IndexKind index_kind;
+    Text origin; /* the first column holds the segment's */
 
     /* Derived when the file is opened. */
     StringTable strings;

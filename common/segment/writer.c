@@ -10,6 +10,7 @@ struct SegmentWriter {
     GMutex lock; /* guards the rest */
     Arena arena;
     NewFile file;
+    Text origin;
     size_t size_bytes;
 };
 
@@ -100,10 +101,13 @@ static Status summarize(const SegmentWriter *writer, Arena *arena, SegmentSummar
     return STATUS_OK;
 }
 
+void segment_writer_set_origin(SegmentWriter *writer, Text json) { writer->origin = json; }
+
 Status segment_writer_finish(SegmentWriter *writer, Arena *arena, SegmentSummary *out, Error *error) {
     SegmentSummary summary;
     TRY(summarize(writer, arena, &summary, error));
     g_auto(Buffer) ending = {0};
+    writer->columns[0].origin = writer->origin;
     directory_put(writer->columns, writer->column_count, &ending);
     uint64_t checksum = checksum_of(buffer_bytes(&ending));
     put_uint(&ending, ending.size, 8);

@@ -69,5 +69,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentWriter, segment_writer_destroy)
 MUST_USE Status segment_writer_add(SegmentWriter *writer, size_t position, const ColumnData *column,
                                    Budget *budget, Error *error);
 
+/* Stores how the rows were ingested, which must stay valid until the writer is finished. */
+void segment_writer_set_origin(SegmentWriter *writer, Text json);
+
 /* Once every column is added. It closes the file without syncing it. The schema lives in `arena`. */
 MUST_USE Status segment_writer_finish(SegmentWriter *writer, Arena *arena, SegmentSummary *out, Error *error);

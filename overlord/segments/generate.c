@@ -50,6 +50,7 @@ static Status write_segment(Load *load, Pieces pieces, Arena *arena, BuiltSegmen
     TRY(table_load(load, pieces, &table, error));
     g_autoptr(SegmentWriter) writer = NULL;
     TRY(segment_writer_open(segment->path, table.row_count, table.column_count, &writer, error));
+    segment_writer_set_origin(writer, text_of(load->spec->schema.origin));
     TRY(parallel_for(load->resources.thread_count, table.column_count, write_column,
                      &(Writing){load, &table, writer}, error));
     return segment_writer_finish(writer, arena, &segment->summary, error);

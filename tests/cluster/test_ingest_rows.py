@@ -97,6 +97,10 @@ def test_rollup_combines_each_kind_of_metric(cluster, datasource):
     assert rows_of(cluster, datasource, "__time", "k", *names) == [
         (D1_MS, ["a", "b"], *(value for _, value in expected))
     ]
+    query = {"queryType": "segmentMetadata", "dataSource": datasource, "intervals": ["2024/2025"]}
+    (segment,) = cluster.query(query | {"analysisTypes": ["aggregators", "rollup", "queryGranularity"]})
+    assert (segment["rollup"], segment["queryGranularity"]) == (True, "DAY")
+    assert segment["aggregators"]["c"] == metric("longSum", "c", "c")
 
 
 def test_a_transform_sees_each_rows_own_types(cluster, datasource):

@@ -28,7 +28,7 @@ static Status facts_next(Operator *self, size_t worker, Batch *out, Error *error
                 has_strings ? value_long((int64_t)column.cardinality) : value_null(TYPE_LONG),
             [FACT_MIN] = has_strings ? column.min : value_null(TYPE_STRING),
             [FACT_MAX] = has_strings ? column.max : value_null(TYPE_STRING),
-            [FACT_ORIGIN] = value_null(TYPE_STRING),
+            [FACT_ORIGIN] = column.origin.size ? value_string(column.origin) : value_null(TYPE_STRING),
         };
         for (size_t c = 0; c < FACT_COUNT; c++)
             vector_set(&out->columns[c], row, cells[c]);
