@@ -41,7 +41,7 @@ static const char *read_long(const Cell *cell, int64_t *out, bool *is_null) {
         return problem;
     if (real != trunc(real))
         return "is not a whole number";
-    if (fabs(real) > 0x1p53) /* it may have lost digits on the way */
+    if (fabs(real) >= 0x1p53) /* it may have lost digits on the way */
         return fabs(real) >= 0x1p63 ? "is beyond the range of a long"
                                     : "is too large to be exact as a decimal";
     *out = (int64_t)real;

@@ -8,6 +8,9 @@
 #include "overlord/source/source.h"
 #include "overlord/spec/formula.h"
 
+/* Enough for Redis to restart. */
+enum { MOST_TRIES = 50, PAUSE_MS = 200 };
+
 typedef struct {
     const char *datasource;
     Intervals intervals;
@@ -52,7 +55,11 @@ static Status list_druid(const void *options, Listing *listing, Error *error) {
     const DruidSource *source = options;
     g_autoptr(Follower) follower = follower_new(listing->catalog);
     follower->below_ticket = listing->ticket;
-    TRY(follower_catch_up(follower, error));
+    Status status;
+    for (int tries = 1;
+         (status = follower_catch_up(follower, error)) == STATUS_UNAVAILABLE && tries < MOST_TRIES; tries++)
+        g_usleep(PAUSE_MS * 1000);
+    TRY(status);
     if (!timeline_changed_seq(follower->timeline, source->datasource))
         return error_set(error, STATUS_NOT_FOUND, "there is no datasource \"%.255s\" to read",
                          source->datasource);

@@ -18,6 +18,12 @@ static char *resolve(const char *path) {
     return g_canonicalize_filename(name, real_folder);
 }
 
+static Status refuse(const char *path, Error *error) {
+    error_format(error, STATUS_INVALID, "%.500s is not in a folder that tasks may read", path);
+    error_hint(error, "Start the overlord with --allow-local FOLDER.");
+    return STATUS_INVALID;
+}
+
 static Status resolve_allowed(Access access, const char *path, char **out, Error *error) {
     if (strlen(path) >= PATH_MAX)
         return error_set(error, STATUS_INVALID, "the path %.100s... is too long", path);
@@ -28,9 +34,7 @@ static Status resolve_allowed(Access access, const char *path, char **out, Error
         if (strncmp(*out, allowed, length) == 0 && ((*out)[length] == '/' || (*out)[length] == '\0'))
             return STATUS_OK;
     }
-    error_format(error, STATUS_INVALID, "%.500s is not in a folder that tasks may read", path);
-    error_hint(error, "Start the overlord with --allow-local FOLDER.");
-    return STATUS_INVALID;
+    return refuse(path, error);
 }
 
 Status local_check(Access access, const char *path, Error *error) {
@@ -117,7 +121,10 @@ Status local_list_pattern(const char *pattern, Listing *listing, Error *error) {
     for (size_t i = 0; i < matches.gl_pathc && status == STATUS_OK; i++) {
         const char *path = matches.gl_pathv[i];
         g_autofree char *name = g_path_get_basename(path);
-        status = add_path(&walk, path, strcmp(path, pattern) == 0 ? NULL : name, error);
+        if (local_check(listing->access, path, error) != STATUS_OK) /* not even its name may show */
+            status = refuse(pattern, error);
+        else
+            status = add_path(&walk, path, strcmp(path, pattern) == 0 ? NULL : name, error);
     }
     globfree(&matches);
     return status;

@@ -55,8 +55,8 @@ TEST(bad_json_is_named_with_its_line) {
               {WITH("'x':01"), "line 1"}, {WITH("'s':'\xff'"), "not UTF-8"}, {WITH("'s':{}"), "nested"},
               {WITH("'n':1.5"), "\"1.5\" in column \"n\" is not a whole number"},
               {WITH("'n':9223372036854775808"), "beyond the range"},
-              {WITH("'n':[1,2]"), "not a single value"}, {"{'s':'a'}", "column \"ts\" has no time"},
-              {"\n\n", "found no rows"});
+              {WITH("'n':9007199254740993.0"), "exact"}, {WITH("'n':[1,2]"), "not a single value"},
+              {"{'s':'a'}", "column \"ts\" has no time"}, {"\n\n", "found no rows"});
 }
 
 #define BODY(d, e) D1 d "a" d "1" e D1 d "b" d "2" e
