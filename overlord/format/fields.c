@@ -71,6 +71,8 @@ size_t fields_read(const Dialect *grammar, FieldCursor *cursor, Cell *fields, si
     const char *at = cursor->at, *end = cursor->end;
     for (size_t count = 0;; count++) {
         Cell field = {0};
+        while (G_UNLIKELY(dialect.skips_spaces) && at < end && *at == ' ')
+            at++;
         bool quoted = dialect.quotes && at < end && *at == '"';
         if (quoted) {
             cursor->at = at;
@@ -102,9 +104,12 @@ size_t fields_cut(const void *grammar, Text text) {
     size_t whole = 0, delimiter_size = dialect->delimiter.size;
     for (;;) {
         const char *quote = dialect->quotes ? memchr(at, '"', (size_t)(end - at)) : NULL;
-        bool opens = quote && (quote == text.data || quote[-1] == '\n' ||
-                               ((size_t)(quote - unquoted) >= delimiter_size &&
-                                at_delimiter(dialect, quote - delimiter_size, end)));
+        const char *field = quote;
+        while (dialect->skips_spaces && quote && field > unquoted && field[-1] == ' ')
+            field--;
+        bool opens = quote && (field == text.data || field[-1] == '\n' ||
+                               ((size_t)(field - unquoted) >= delimiter_size &&
+                                at_delimiter(dialect, field - delimiter_size, end)));
         if (quote && !opens) {
             at = quote + 1;
             continue;

@@ -7,6 +7,7 @@
 typedef struct {
     Text delimiter;
     bool quotes;
+    bool skips_spaces; /* at the start of a field */
 } Dialect;
 
 /* A place in text, after which 64 more bytes are readable. */

@@ -39,12 +39,13 @@ static size_t match_fields(Names names, const ReadRequest *request) {
     return known_count;
 }
 
-/* Whether the header and the first record have a space after every delimiter, which then belongs to it. */
-static bool is_spaced(Text head, const Candidate *found, const Dialect *spaced, Arena *arena) {
+/* Whether the header has a space after every delimiter. The rows' are then no part of their values. */
+static bool is_spaced(Text head, const Candidate *found, Arena *arena) {
+    Dialect spaced = {text_of(arena_printf(arena, "%s ", found->dialect.delimiter.data)),
+                      found->dialect.quotes};
     FieldCursor cursor = {head.data + found->start, head.data + head.size};
-    size_t count = fields_read(spaced, &cursor, NULL, 0, arena);
-    return count > 1 && count >= found->header.columns.count && cursor.at < cursor.end &&
-           fields_read(spaced, &cursor, NULL, 0, arena) == count;
+    size_t count = fields_read(&spaced, &cursor, NULL, 0, arena);
+    return count > 1 && count >= found->header.columns.count;
 }
 
 /* The first record that is not blank is the header, unless a later one names more of the fields. */
@@ -90,10 +91,7 @@ Status header_find(Text head, const char *file_name, const ReadRequest *request,
     for (size_t i = 0; may_guess && i < G_N_ELEMENTS(delimiters); i++)
         if (best.known_count < request->fields.count)
             consider(head, (Dialect){text_of(delimiters[i]), true}, request, arena, &best);
-    Dialect spaced = best.dialect;
-    spaced.delimiter = text_of(arena_printf(arena, "%s ", best.dialect.delimiter.data));
-    if (may_guess && is_spaced(head, &best, &spaced, arena))
-        best.dialect = spaced;
+    best.dialect.skips_spaces = is_spaced(head, &best, arena);
     if (best.records_above)
         request->note(request->context,
                       arena_printf(arena, "%s has a title above its header, which was skipped.", file_name));

@@ -65,10 +65,12 @@ TEST(csv_as_people_save_it) {
     Trial trial = {COLUMNS, CSV};
     CHECK_ALL(trial, {"ts,s,n\n" BODY(",", "\n"), TWO_ROWS},
               {"\xef\xbb\xbfts,s,n\r\n" BODY(",", "\r\n"), TWO_ROWS}, {"ts,s,n\r" BODY(",", "\r"), TWO_ROWS},
-              {"ts;s;n\n" BODY(";", "\n"), TWO_ROWS}, {"TS,S,N\n" BODY(",", "\n"), TWO_ROWS},
-              {"ts, s, n\n" BODY(", ", "\n"), TWO_ROWS}, {"ts, s, n\n" BODY(",", "\n"), TWO_ROWS},
-              {"sep=;\nts;s;n\n" BODY(";", "\n"), TWO_ROWS}, {"ts\ts\tn\n" BODY("\t", "\n"), TWO_ROWS},
-              {"ts,s,n,\n" BODY(",", ",\n"), TWO_ROWS}, {"\n'ts', s ,n\n\n,,\n" BODY(",", "\n \n"), TWO_ROWS},
+              {"ts;s;n\n" BODY(";", "\n"), TWO_ROWS},
+              {"ts, s, n\n" D1 ",'a, b', 1\n" D1 ", 'c,d', ", D1_MS "|a, b|1\n" D1_MS "|c,d|null\n"},
+              {"TS,S,N\n" BODY(",", "\n"), TWO_ROWS}, {"ts, s, n\n" BODY(", ", "\n"), TWO_ROWS},
+              {"ts, s, n\n" BODY(",", "\n"), TWO_ROWS}, {"sep=;\nts;s;n\n" BODY(";", "\n"), TWO_ROWS},
+              {"ts\ts\tn\n" BODY("\t", "\n"), TWO_ROWS}, {"ts,s,n,\n" BODY(",", ",\n"), TWO_ROWS},
+              {"\n'ts', s ,n\n\n,,\n" BODY(",", "\n \n"), TWO_ROWS},
               {"Sales, March\n\nts,s,n\n" BODY(",", "\n"), TWO_ROWS},
               {"ts,s,n\n" D1 ",'one\ntwo, ''3''','1'\r\n" D1 ",5' disk,",
                D1_MS "|5\" disk|null\n" D1_MS "|one\ntwo, \"3\"|1\n"},
@@ -145,9 +147,9 @@ TEST(a_flatten_spec_picks_nested_values) {
 
 /* Large enough to pass the head, which is read whole. */
 TEST(splits_change_neither_rows_nor_lines) {
-    static const char *const notes[] = {"plain",   "5\" disk", "\"a\nb\"", "\"\"\"\n\"\",\"",
-                                        "\",\n\"", "\"\"",     "x\"\""};
-    g_autoptr(GString) csv = g_string_new("ts,s,n\n");
+    static const char *const notes[] = {"plain",           "  \"c\nd\"", "5\" disk", "\"a\nb\"",
+                                        "\"\"\"\n\"\",\"", "\",\n\"",    "\"\"",     "x\"\""};
+    g_autoptr(GString) csv = g_string_new("ts, s, n\n");
     g_autoptr(GString) json = g_string_new("[");
     uint64_t seed = 1;
     for (int n = 0; n < 16000; n++) {
