@@ -97,6 +97,7 @@ static void configure(Running *running, struct curl_slist *headers, char *cause)
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "henge");
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_DNS_CACHE_TIMEOUT, 0L); /* a restarted container may have moved */
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, cause);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_LIMIT_SECONDS);

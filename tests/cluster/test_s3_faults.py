@@ -1,6 +1,7 @@
 """How the S3 client meets the failures that a real server cannot be made to show on demand."""
 
 import base64
+import contextlib
 import hashlib
 import ssl
 import subprocess
@@ -8,6 +9,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from harness import free_port
+from harness.process import environment
 
 OK, INVALID, UNAVAILABLE, IO = 0, 1, 7, 12
 
@@ -43,22 +47,26 @@ class Scripted(BaseHTTPRequestHandler):
         pass
 
 
+@contextlib.contextmanager
+def serving(replies, address=("127.0.0.1", 0), handler=Scripted, tls=None):
+    with ThreadingHTTPServer(address, handler) as server:
+        server.replies, server.seen = replies, []
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.005]).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
 @pytest.fixture
 def against(build):
     def run(replies, *call, env=None, tls=None):
-        with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
-            server.replies, server.seen = replies, []
-            if tls:
-                server.socket = tls.wrap_socket(server.socket, server_side=True)
-            threading.Thread(target=server.serve_forever, args=[0.005]).start()
-            endpoint = {
-                "AWS_ENDPOINT_URL": f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/",
-                "RETRY_MS": "1",
-            }
-            try:
-                return build.run("probe_store", "logs", *call, env=endpoint | (env or {})), server.seen
-            finally:
-                server.shutdown()
+        with serving(replies, tls=tls) as server:
+            endpoint = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/"
+            variables = {"AWS_ENDPOINT_URL": endpoint, "RETRY_MS": "1"} | (env or {})
+            return build.run("probe_store", "logs", *call, env=variables), server.seen
 
     return run
 
@@ -134,3 +142,23 @@ def test_a_certificate_must_be_trusted(against, tmp_path):
     assert (result.returncode, seen) == (INVALID, []) and "certificate" in result.stderr
     result, _ = against([(200, b"whole")], "get", "a", tls=tls, env={"AWS_CA_BUNDLE": str(certificate)})
     assert result.stdout == "whole"
+
+
+def test_a_server_that_moves_to_another_address_is_found_again(build, need, tmp_path):
+    need(subprocess.run(["unshare", "-rm", "true"]).returncode == 0, "user namespaces")
+    hosts, port = tmp_path / "hosts", free_port()
+    hosts.write_text("127.0.0.1 store.test\n")
+
+    class Leaving(Scripted):
+        def do_GET(self):
+            hosts.write_text("127.0.0.2 store.test\n")
+            self.respond()
+
+    with (
+        serving([failure(503, "SlowDown")], ("127.0.0.1", port), Leaving),
+        serving([(200, b"found")], ("127.0.0.2", port)),
+    ):
+        script = 'mount --bind "$0" /etc/hosts && exec "$1" logs get a'
+        command = ["unshare", "-rm", "sh", "-c", script, hosts, build.program("probe_store")]
+        env = environment({"AWS_ENDPOINT_URL": f"http://store.test:{port}", "RETRY_MS": "1", "no_proxy": "*"})
+        assert subprocess.run(command, env=env, capture_output=True).stdout == b"found"
