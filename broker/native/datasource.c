@@ -18,17 +18,10 @@ static void name_columns(Relation *relation, const Plan *plan, Schema schema) {
 static Status read_tables(Native *native, Error *error) {
     static SchemaColumn time = {TIME_COLUMN, TYPE_LONG};
     Builder *builder = native->builder;
-    Schema schema = {0};
-    schema_merge(builder->arena, &schema, (Schema){&time, 1});
-    for (size_t i = 0; i < native->table_count; i++) {
-        Schema own;
-        bool exists;
-        TRY(view_schema(native->query->view, native->tables[i], &own, &exists, error));
-        if (exists && native->table_count == 1)
-            schema = own;
-        else if (exists)
-            schema_merge(builder->arena, &schema, own);
-    }
+    /* The types are those of the segments that are asked about, so a later load cannot change them. */
+    Selection selection;
+    TRY(native_selection(native, &selection, error));
+    Schema schema = selection.schema.count ? selection.schema : (Schema){&time, 1};
     const Plan **scans = arena_array(builder->arena, const Plan *, native->table_count);
     for (size_t i = 0; i < native->table_count; i++)
         scans[i] = plan_table(builder, native->tables[i], schema, native->intervals);

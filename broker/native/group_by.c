@@ -94,11 +94,14 @@ static Status read_direction(const Field *spec, bool *descending, Error *error) 
     return STATUS_OK;
 }
 
+static Field order_column_name(const Field *spec) {
+    return json_is_object(spec->json) ? field_child(spec, "dimension") : *spec;
+}
+
 /* A metric goes by its value whatever the order says, as in Druid. */
 static Status add_order_column(Relation *result, size_t dimension_count, const Field *spec, SortKeys *keys,
                                Error *error) {
-    Field name = json_is_object(spec->json) ? field_child(spec, "dimension") : *spec,
-          ordering = field_child(spec, "dimensionOrder");
+    Field name = order_column_name(spec), ordering = field_child(spec, "dimensionOrder");
     const Expr *value;
     bool descending;
     StringOrder order = ORDER_LEXICOGRAPHIC;
@@ -128,6 +131,10 @@ static Status apply_limit_spec(Native *native, Grouped grouped, Error *error) {
     SortKeys order = {0};
     if (grouped.subtotal && column_count == 0)
         sort_keys_add(builder, &order, grouped.subtotal, false);
+    for (size_t i = 0; i < column_count; i++) {
+        Field column = field_item(&columns, i);
+        dimensions_first |= g_strcmp0(json_string_value(order_column_name(&column).json), TIME_COLUMN) == 0;
+    }
     if (!dimensions_first)
         sort_keys_add(builder, &order, result->time, false);
     for (size_t i = 0; i < column_count; i++) {

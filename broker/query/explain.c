@@ -170,7 +170,8 @@ static Place place_of_input(const Plan *plan, Place place, size_t input) {
 static Explained explain(Arena *arena, const Plan *plan, Place place, bool profiled) {
     static const char *const names[PLAN_KIND_COUNT] = {"scan", "values", "filter", "project", "aggregate",
                                                        "sort", "limit",  "union",  "gather",  "facts"};
-    Explained out = {json_pack("{s:s}", "operator", names[plan->kind])};
+    Explained out = {json_pack("{s:s}", "operator", names[plan->kind]),
+                     arena_zeroed(arena, const char *, plan->schema.count)};
     json_t *inputs = plan->input_count ? json_array() : NULL;
     for (size_t i = 0; i < plan->input_count; i++) {
         Explained input = explain(arena, plan->inputs[i], place_of_input(plan, place, i), profiled);

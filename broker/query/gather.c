@@ -2,6 +2,7 @@
 
 #include "broker/query/pruning.h"
 
+#include "common/exec/admission.h"
 #include "common/exec/fragment.h"
 #include "common/exec/profile.h"
 #include "common/plan/rewrite.h"
@@ -92,7 +93,7 @@ static Status distribute(Query *query, const Plan *plan, Operator **out, Error *
     plan = plan_distribute(&query->builder, plan, place_scan, query->view);
     TRY(builder_check(&query->builder, error));
     *out = operator_build(query->builder.arena, plan, query->execution, (Sources){gather_new, query->view});
-    return STATUS_OK;
+    return admission_enter(query->execution, plan, error);
 }
 
 static bool is_large(void *context, const ScanPlan *scan) {

@@ -1,6 +1,7 @@
 #include "broker/query/query.h"
 
 #include "broker/query/gather.h"
+#include "common/exec/admission.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 300000,
@@ -28,6 +29,7 @@ typedef struct {
     Query query;
     QueryOutput output;
     Operator *top;
+    Batch unwritten; /* what is left of its latest batch */
 } Run;
 
 QueryService *query_service_new(Cluster *cluster, QueryOptions options) {
@@ -47,8 +49,10 @@ bool query_cancel(QueryService *service, const char *id) {
     bool found = false;
     for (GList *link = service->running.head; link; link = link->next) {
         Run *run = link->data;
-        if (g_str_equal(run->id, id))
-            found = run->execution.cancelled = true;
+        if (g_str_equal(run->id, id)) {
+            run->execution.cancelled = true;
+            found = true;
+        }
     }
     return found;
 }
@@ -61,6 +65,7 @@ static void run_destroy(Run *run) {
     }
     arena_clear(&run->scratch);
     arena_clear(&run->arena);
+    admission_leave(&run->execution);
     g_clear_pointer(&run->query.view, view_destroy);
     json_decref(run->document);
     g_free(run->id);
@@ -125,15 +130,18 @@ static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
 static Status write_rows(Run *run, size_t size_bytes, Buffer *out, bool *done, Error *error) {
     *done = false;
     while (out->size < size_bytes && !*done) {
-        Batch rows;
-        TRY(operator_next(run->top, 0, &rows, error));
-        arena_reset(&run->scratch);
-        TRY(batch_flatten(&rows, &run->scratch, error));
-        *done = rows.row_count == 0;
-        if (*done)
+        if (run->unwritten.row_count == 0) {
+            arena_reset(&run->scratch);
+            TRY(operator_next(run->top, 0, &run->unwritten, error));
+            TRY(batch_flatten(&run->unwritten, &run->scratch, error));
+        }
+        *done = run->unwritten.row_count == 0;
+        if (*done) {
             run->output.end(run->output.state, out);
-        else
-            run->output.write(run->output.state, &rows, out);
+        } else {
+            Batch part = batch_split_off(&run->unwritten, PIECE_BYTES, &run->scratch);
+            run->output.write(run->output.state, &part, out);
+        }
     }
     return STATUS_OK;
 }
@@ -142,6 +150,7 @@ static Status attempt(Run *run, const QueryLanguage *language, Buffer *body, boo
     Query *query = &run->query;
     query->builder = (Builder){&run->arena, view_default_for_null(query->view)};
     body->size = 0;
+    run->unwritten = (Batch){0};
     TRY(language->plan(query, &run->output, error));
     TRY(query_operators(query, run->output.plan, true, &run->top, error));
     TRY(operator_open(run->top, error));

@@ -104,6 +104,10 @@ void memory_give(Budget *budget, void *block, size_t size_bytes) {
 }
 
 void memory_keep_at_most(size_t size_bytes) {
+    /* Left alone, malloc comes to keep freed blocks of up to 32 MB in every thread's heap. */
+    int largest_in_heap = (int)CLAMP(size_bytes / 128, 64 << 10, 32 << 20);
+    mallopt(M_MMAP_THRESHOLD, largest_in_heap);
+    mallopt(M_TRIM_THRESHOLD, 2 * largest_in_heap);
     g_mutex_lock(&lock);
     keep_limit_bytes = size_bytes;
     g_mutex_unlock(&lock);

@@ -28,7 +28,7 @@ bool budget_is_short(const Budget *budget, size_t extra_bytes);
 void *memory_take(Budget *budget, size_t *size_bytes);
 void memory_give(Budget *budget, void *block, size_t size_bytes);
 
-/* Sets how much the process keeps for reuse. */
+/* Sets how much the process keeps for reuse: here, and in proportion in each of malloc's heaps. */
 void memory_keep_at_most(size_t size_bytes);
 
 /* Hands back to the system the kept blocks that nobody has needed since the last call. */

@@ -4,6 +4,7 @@
 
 /* Asking after the client is a system call, so short queries never do. */
 enum { CLIENT_CHECK_PERIOD_MS = 50 };
+enum { SMALL_SHARE = 64 };
 
 static bool client_left(Execution *execution, int64_t now_ms) {
     int64_t due_ms = execution->next_client_check_ms;
@@ -13,7 +14,7 @@ static bool client_left(Execution *execution, int64_t now_ms) {
     return due_ms != 0 && execution->abandoned(execution->client);
 }
 
-Status execution_check(Execution *execution, Error *error) {
+Status execution_check_wanted(Execution *execution, Error *error) {
     int64_t now_ms = monotonic_ms();
     if (client_left(execution, now_ms))
         execution->cancelled = true;
@@ -21,12 +22,24 @@ Status execution_check(Execution *execution, Error *error) {
         return error_set(error, STATUS_CANCELLED, "the query was cancelled");
     if (execution->deadline_ms && now_ms >= execution->deadline_ms)
         return error_set(error, STATUS_TIMEOUT, "the query did not finish within its timeout");
-    if (budget_exceeded(&execution->budget)) {
-        error_format(error, STATUS_LIMIT,
-                     "the query needs more memory than this node's memory setting leaves for it");
-        return error_hint(error, "Narrow the query, or raise --memory.");
-    }
     return STATUS_OK;
+}
+
+Status execution_check(Execution *execution, Error *error) {
+    TRY(execution_check_wanted(execution, error));
+    const Budget *own = &execution->budget;
+    if (!budget_exceeded(own))
+        return STATUS_OK;
+    if (own->parent && budget_exceeded(own->parent) && own->used_bytes < own->parent->used_bytes / 2) {
+        /* One that holds next to nothing is not the cause, and its failing would be no cure. */
+        if (own->used_bytes < own->parent->limit_bytes / SMALL_SHARE)
+            return STATUS_OK;
+        error_format(error, STATUS_BUSY, "other queries hold the memory that this one needs");
+        return error_hint(error, "Try again, or raise --memory.");
+    }
+    error_format(error, STATUS_LIMIT,
+                 "the query needs more memory than this node's memory setting leaves for it");
+    return error_hint(error, "Narrow the query, or raise --memory.");
 }
 
 bool execution_should_spill(const Execution *execution, size_t held_bytes) {

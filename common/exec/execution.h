@@ -22,10 +22,15 @@ typedef struct {
     _Atomic int64_t next_client_check_ms;
     SpillArea *spill_area; /* NULL if nothing may spill */
     int priority;          /* the pool helps the highest first */
+    bool admitted;         /* see admission.h */
     bool profiled;         /* operators take the time */
 } Execution;
 
-/* STATUS_CANCELLED, STATUS_TIMEOUT or, for memory, STATUS_LIMIT. Called between batches and while waiting. */
+/* STATUS_CANCELLED or STATUS_TIMEOUT. */
+MUST_USE Status execution_check_wanted(Execution *execution, Error *error);
+
+/* The same, or past the memory setting STATUS_LIMIT, or STATUS_BUSY if others hold most of it. Called between
+ * batches. */
 MUST_USE Status execution_check(Execution *execution, Error *error);
 
 /* Whether an operator that holds `held_bytes` in one thread, and will need as much again to finish with them,

@@ -1,5 +1,6 @@
 #include "common/exec/fragment.h"
 
+#include "common/exec/admission.h"
 #include "common/exec/profile.h"
 #include "common/exec/scan/scan.h"
 #include "common/plan/wire.h"
@@ -60,10 +61,16 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
     arena_reset(&outbox->scratch);
     Batch flat = *batch;
     TRY(batch_flatten(&flat, &outbox->scratch, error));
-    pack_array(&outbox->frame, 2);
-    pack_uint(&outbox->frame, MESSAGE_ROWS);
-    batch_pack(&outbox->frame, &flat);
-    return outbox->frame.size >= FRAME_BYTES ? send_frame(context, worker, error) : STATUS_OK;
+    while (flat.row_count) {
+        Batch part = batch_split_off(&flat, FRAME_BYTES, &outbox->scratch);
+        TRY(batch_flatten(&part, &outbox->scratch, error));
+        pack_array(&outbox->frame, 2);
+        pack_uint(&outbox->frame, MESSAGE_ROWS);
+        batch_pack(&outbox->frame, &part);
+        if (outbox->frame.size >= FRAME_BYTES)
+            TRY(send_frame(context, worker, error));
+    }
+    return STATUS_OK;
 }
 
 static Status send_profile(Fragment *fragment, const Operator *top, Error *error) {
@@ -87,6 +94,7 @@ static Status read_request(Bytes request, Arena *arena, Execution *execution, co
 Status fragment_run(Bytes request, const SegmentSlice *slices, size_t slice_count, Execution *execution,
                     FrameSink sink, Error *error) {
     g_auto(Arena) arena = {.budget = &execution->budget};
+    arena_defer(&arena, (GDestroyNotify)admission_leave, execution);
     const Plan *plan;
     TRY(read_request(request, &arena, execution, &plan, error));
 
@@ -99,6 +107,7 @@ Status fragment_run(Bytes request, const SegmentSlice *slices, size_t slice_coun
     g_mutex_init(&fragment->sink_lock);
     arena_defer(&arena, fragment_clear, fragment);
 
+    TRY(admission_enter(execution, plan, error));
     Operator *top = operator_build(&arena, plan, execution, (Sources){make_scan, fragment});
     TRY(operator_drain(top, (Consumer){take_rows, send_frame, fragment}, error));
     return execution->profiled ? send_profile(fragment, top, error) : STATUS_OK;

@@ -16,11 +16,11 @@ static AggregateCall simplified(Builder *builder, AggregateCall call) {
         args[i] = guarded(builder, &call, call.args[i]);
     call.args = args;
     /* Asking each dictionary entry whether it is null beats looking up each row's string. */
-    while (g_str_equal(call.function->signature.name, "count") && call.arg_count > 0 &&
-           args[call.arg_count - 1]->type == TYPE_STRING)
-        aggregate_restrict(
-            builder, &call,
-            expr_call_as_is(builder, "not", expr_call_as_is(builder, "is_null", args[--call.arg_count])));
+    bool counts = g_str_equal(call.function->signature.name, "count");
+    for (; counts && call.arg_count > 0 && args[call.arg_count - 1]->type == TYPE_STRING; call.arg_count--) {
+        const Expr *is_null = expr_call_as_is(builder, "is_null", args[call.arg_count - 1]);
+        aggregate_restrict(builder, &call, expr_call_as_is(builder, "not", is_null));
+    }
     return call;
 }
 
@@ -42,20 +42,23 @@ static const Expr *distinct_key(Builder *builder, const AggregateCall *call, siz
 /* Groups by the keys and the arguments, and then aggregates those groups. */
 static const Plan *aggregate_distinctly(Builder *builder, const Plan *input, const Plan *seeds, ExprList keys,
                                         const AggregateCall *calls, size_t call_count) {
-    ExprList fine_keys = {0};
-    for (size_t k = 0; k < keys.count; k++)
-        expr_list_add(builder, &fine_keys, keys.items[k]);
+    /* An argument is a key of its own even if it equals one: of a multi-value row, each has all the values.
+     */
+    ExprList arguments = {0}, fine_keys = {0};
     AggregateCall *outer = arena_copy(builder->arena, calls, call_count * sizeof *calls);
     for (size_t i = 0; i < call_count; i++) {
         const Expr **args = arena_copy(builder->arena, calls[i].args, calls[i].arg_count * sizeof *args);
         for (size_t a = 0; a < calls[i].arg_count; a++)
             if (!is_literal(&calls[i], a))
                 args[a] = expr_column(
-                    builder, expr_list_intern(builder, &fine_keys, distinct_key(builder, &calls[i], a)),
+                    builder,
+                    keys.count + expr_list_intern(builder, &arguments, distinct_key(builder, &calls[i], a)),
                     args[a]->type, false);
         outer[i] = (AggregateCall){calls[i].function, args, calls[i].arg_count, calls[i].type,
                                    .label = calls[i].label};
     }
+    for (size_t k = 0; k < keys.count + arguments.count; k++)
+        expr_list_add(builder, &fine_keys, k < keys.count ? keys.items[k] : arguments.items[k - keys.count]);
     const Plan *fine = aggregate_plainly(builder, input, NULL, fine_keys, NULL, 0);
     return aggregate_plainly(builder, fine, seeds, plan_columns(builder, fine, keys.count), outer,
                              call_count);

@@ -1,6 +1,8 @@
 /* plan.c: the constructors of single nodes. */
 #include "common/plan/plan.h"
 
+enum { SMALL_PLAN_BYTES = 1 << 20 };
+
 static SchemaColumn column_of(const Expr *expr) {
     return (SchemaColumn){"", expr->type, expr->list_source != NULL};
 }
@@ -27,7 +29,7 @@ static const Plan *finish(Builder *builder, Plan node, const Plan *const *inputs
         builder_reject(builder, STATUS_LIMIT, "the query has more than the limit of %d steps",
                        PLAN_SIZE_LIMIT);
     /* Grouping sets and DISTINCT aggregates each repeat all the columns. */
-    if (budget_exceeded(builder->arena->budget))
+    if (builder->arena->held_bytes > SMALL_PLAN_BYTES && budget_exceeded(builder->arena->budget))
         builder_reject(builder, STATUS_LIMIT,
                        "the query's plan needs more memory than the limit of this node's memory setting");
     return arena_copy(builder->arena, &node, sizeof node);

@@ -23,6 +23,10 @@ typedef struct {
 
 static bool ranks_by_sum(const Plan *aggregate, SortKey key, size_t *call) {
     size_t key_count = aggregate->aggregate.keys.count;
+    /* The legacy null mode's: a null weighs nothing here too. */
+    if (expr_is_call(key.expr, "coalesce") && key.expr->arg_count == 2 &&
+        key.expr->args[1]->kind == EXPR_CONSTANT && key.expr->args[1]->value.as_long == 0)
+        key.expr = key.expr->args[0];
     if (!key.descending || key.expr->kind != EXPR_COLUMN || (size_t)key.expr->only_column < key_count)
         return false;
     *call = (size_t)key.expr->only_column - key_count;
@@ -49,6 +53,9 @@ static bool find_top(Builder *builder, const Plan *plan, Top *top) {
     for (size_t k = 0; input != aggregate && k < top->key_count; k++)
         top->keys[k].expr = expr_substitute(builder, top->keys[k].expr, input->projections.items);
     top->lean = aggregate->aggregate.call_count >= MANY_CALLS;
+    /* The slack would gather the payloads of many groups. */
+    for (size_t i = 0; i < aggregate->aggregate.call_count; i++)
+        top->lean |= aggregate->aggregate.calls[i].function->has_payload;
     return keys.count > 0 && ranks_by_sum(aggregate, top->keys[0], &top->shedding.call);
 }
 
@@ -73,12 +80,13 @@ static const Plan *first_pass_plan(Builder *builder, const Top *top) {
     SortKey *order = NULL;
     size_t order_count = 0;
     arena_append(builder->arena, order, order_count, (SortKey){plan_column(builder, plan, key_count), true});
-    arena_append(builder->arena, order, order_count,
-                 (SortKey){plan_column(builder, plan, key_count + 1 + aggregate.shedding.call), true});
+    if (top->lean)
+        arena_append(builder->arena, order, order_count,
+                     (SortKey){plan_column(builder, plan, key_count + 1), true});
     ExprList moved = {0};
     for (size_t c = 0; c + 1 < plan->schema.count; c++)
         expr_list_add(builder, &moved, plan_column(builder, plan, c + (c >= key_count)));
-    for (size_t k = 1; !top->lean && k < top->key_count; k++)
+    for (size_t k = 0; !top->lean && k < top->key_count; k++)
         arena_append(
             builder->arena, order, order_count,
             (SortKey){expr_substitute(builder, top->keys[k].expr, moved.items), top->keys[k].descending});

@@ -150,6 +150,30 @@ Batch batch_slice(const Batch *batch, size_t start, size_t count, Arena *arena) 
     return out;
 }
 
+static size_t size_of_rows(const Batch *batch, size_t count) {
+    size_t size_bytes = 0;
+    for (size_t c = 0; c < batch->column_count; c++) {
+        const Vector *column = &batch->columns[c];
+        bool is_list = column->shape == SHAPE_LIST;
+        size_t first = is_list ? column->offsets[0] : 0, end = is_list ? column->offsets[count] : count;
+        const Text *texts = is_list ? column->elements->texts : column->texts;
+        size_bytes += (end - first) * sizeof(int64_t);
+        for (size_t i = first; type_is_text(column->type) && i < end; i++)
+            size_bytes += texts[i].size;
+    }
+    return size_bytes;
+}
+
+Batch batch_split_off(Batch *batch, size_t size_bytes, Arena *arena) {
+    size_t count = MIN(batch->row_count, BATCH_ROWS);
+    for (size_t found; count > 1 && (found = size_of_rows(batch, count)) > 2 * size_bytes;)
+        count = MAX(count * size_bytes / found, 1);
+    Batch first = {count, batch->column_count, batch->columns};
+    *batch =
+        count < batch->row_count ? batch_slice(batch, count, batch->row_count - count, arena) : (Batch){0};
+    return first;
+}
+
 Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena) {
     Batch out = {count, batch->column_count, arena_array(arena, Vector, batch->column_count)};
     for (size_t c = 0; c < out.column_count; c++)

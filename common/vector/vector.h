@@ -82,6 +82,10 @@ Vector vector_skip(const Vector *vector, size_t start);
 /* Replaces the array of columns by one of flattened vectors. */
 MUST_USE Status batch_flatten(Batch *batch, Arena *arena, Error *error);
 
+/* Takes the first rows off a flattened batch: about `size_bytes` of them, and at least one. Texts are
+ * only pointed to, so whoever copies or prints a batch does it in such parts. */
+Batch batch_split_off(Batch *batch, size_t size_bytes, Arena *arena);
+
 /* The rows [start, start + count), in place. */
 Batch batch_slice(const Batch *batch, size_t start, size_t count, Arena *arena);
 Batch batch_take(const Batch *batch, const uint32_t *rows, size_t count, Arena *arena);

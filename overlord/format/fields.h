@@ -19,10 +19,10 @@ typedef struct {
 
 /* Reads a record, and returns how many fields it has. The first `room` go to `fields`: an empty one as null,
  * unless it was quoted. */
-size_t fields_read(const Dialect *dialect, FieldCursor *cursor, Cell *fields, size_t room, Arena *arena);
+size_t fields_read(const Dialect *grammar, FieldCursor *cursor, Cell *fields, size_t room, Arena *arena);
 
 /* A RecordCutter, whose grammar is a Dialect. */
-size_t fields_cut(const void *dialect, Text text);
+size_t fields_cut(const void *grammar, Text text);
 
 /* Makes a string that holds `delimiter` a list of its parts. With `numbers`, those that are become so. */
 void field_refine(Cell *field, Text delimiter, bool numbers, Arena *arena);

@@ -55,7 +55,7 @@ void shuffle_destroy(Shuffle *shuffle) {
 
 static Status find_room(Shuffle *shuffle, size_t size_bytes, uint64_t *address, Error *error) {
     ShuffleSpace *space = shuffle->space;
-    if ((space->resident_bytes += size_bytes) <= space->resident_limit_bytes) {
+    if (atomic_fetch_add(&space->resident_bytes, size_bytes) + size_bytes <= space->resident_limit_bytes) {
         shuffle->resident_bytes += size_bytes;
         *address = (uintptr_t)arena_alloc(&shuffle->resident, size_bytes);
         return STATUS_OK;

@@ -40,7 +40,8 @@ static Status update_states(const Groups *groups, size_t column, States *states,
     const AggregateCall *call = states->call;
     const Vector *values = &groups->table->vectors[column];
     g_auto(Arena) arena = {.budget = states->arena->budget};
-    uint32_t rows[BATCH_ROWS], offsets[BATCH_ROWS], group = 0;
+    g_autofree uint32_t *offsets = g_new(uint32_t, BATCH_ROWS);
+    uint32_t rows[BATCH_ROWS], group = 0;
     states->groups = offsets;
     for (size_t i = 0; i < groups->row_count;) {
         for (states->count = 0; i < groups->row_count && states->count < BATCH_ROWS; i++) {

@@ -1,7 +1,6 @@
 #include "overlord/tasks/worker.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -149,8 +148,6 @@ static Status run_attempt(Worker *worker, Error *error) {
     TRY(status);
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
     memory_keep_at_most(resources.memory_bytes / 10);
-    /* Left to itself, malloc would also keep freed blocks of up to 32 MiB. */
-    mallopt(M_MMAP_THRESHOLD, (int)CLAMP(resources.memory_bytes / 512, 64 << 10, 32 << 20));
     worker->load = load_new(spec, resources);
     arena_defer(arena, (GDestroyNotify)load_destroy, worker->load);
     g_autoptr(Uploader) uploader = worker->uploader = uploader_new(worker->store, worker->attempt);

@@ -211,6 +211,18 @@ def test_segments_may_differ_in_columns_and_types(cluster, datasource):
     }
 
 
+def test_a_later_load_of_other_types_changes_no_answer_about_earlier_days(cluster, datasource):
+    table = loaded(cluster, datasource, [{"ts": D1, "id": 2**53 + n, "x": 1.0} for n in (0, 1)])
+    loaded(cluster, datasource, [{"ts": D2, "id": 0.5, "x": "one"}])
+    found = table.groups("id", filter=selector("x", "1"), intervals=[f"{D1}/{D2}"])
+    assert found == [(str(2**53), 1), (str(2**53 + 1), 1)]
+
+
+def test_groups_can_be_ordered_by_time(table):
+    newest = {"type": "default", "limit": 1, "columns": [{"dimension": "__time", "direction": "descending"}]}
+    assert [row["timestamp"] for row in table.query("groupBy", granularity="day", limitSpec=newest)] == [D3]
+
+
 def test_segment_metadata(table):
     first, second = table.query("segmentMetadata")
     assert first["id"].startswith(f"{table.name}_{D1}_{D2}_")

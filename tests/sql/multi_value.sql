@@ -42,3 +42,11 @@ SELECT MV_CONTAINS(tags, 'a'), MV_OFFSET(tags, 1), MV_ORDINAL_OF(tags, 'b'), MV_
 
 SELECT MAX(tags) FROM sales
 !! Unsupported operation: MAX of a multi-value string
+
+-- A sum would pass over the rows with several values
+SELECT SUM(LENGTH(tags)) FROM sales
+!! Unsupported operation: SUM of a multi-value string
+
+-- The group of one value has all the values of its rows
+SELECT tags, COUNT(DISTINCT tags) = COUNT(DISTINCT tags || '') FROM sales WHERE tags = 'a' GROUP BY 1 ORDER BY 1 LIMIT 1
+=> ["a", true]

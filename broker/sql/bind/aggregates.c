@@ -18,7 +18,7 @@ static AggregateCall of_single_values(const SqlCall *call, const char *name) {
     return apply(call, name, call_exprs(call), call->count);
 }
 
-static AggregateCall join_strings(const SqlCall *call, SqlType *type G_GNUC_UNUSED) {
+static AggregateCall of_each_row(const SqlCall *call, SqlType *type G_GNUC_UNUSED) {
     return of_single_values(call, call->function->target);
 }
 
@@ -101,21 +101,21 @@ const SqlFunction sql_aggregates[] = {
     {"COUNT", "count", {ANY}, .optional = 1, .repeated = true, .aggregate = count},
     {"APPROX_COUNT_DISTINCT", "count", {ANY}, .aggregate = count_distinct},
     {"APPROX_COUNT_DISTINCT_BUILTIN", "count", {ANY}, .aggregate = count_distinct},
-    {"SUM", "sum", {NUMBER}, .aggregate = plain},
-    {"AVG", "mean", {NUMBER}, .aggregate = plain},
+    {"SUM", "sum", {NUMBER}, .aggregate = of_each_row},
+    {"AVG", "mean", {NUMBER}, .aggregate = of_each_row},
     {"MIN", "min", {ANY}, .aggregate = extreme},
     {"MAX", "max", {ANY}, .aggregate = extreme},
-    {"VAR_POP", "var_pop", {NUMBER}, .aggregate = plain},
-    {"VAR_SAMP", "var_samp", {NUMBER}, .aggregate = plain},
-    {"VARIANCE", "var_samp", {NUMBER}, .aggregate = plain},
-    {"STDDEV_POP", "stddev_pop", {NUMBER}, .aggregate = plain},
-    {"STDDEV_SAMP", "stddev_samp", {NUMBER}, .aggregate = plain},
-    {"STDDEV", "stddev_samp", {NUMBER}, .aggregate = plain},
-    {"BIT_AND", "bit_and", {NUMBER}, .aggregate = plain},
-    {"BIT_OR", "bit_or", {NUMBER}, .aggregate = plain},
-    {"BIT_XOR", "bit_xor", {NUMBER}, .aggregate = plain},
-    {"STRING_AGG", "string_agg", {ANY, WANT_STRING, NUMBER}, .optional = 2, .aggregate = join_strings},
-    {"LISTAGG", "string_agg", {ANY, WANT_STRING, NUMBER}, .optional = 2, .aggregate = join_strings},
+    {"VAR_POP", "var_pop", {NUMBER}, .aggregate = of_each_row},
+    {"VAR_SAMP", "var_samp", {NUMBER}, .aggregate = of_each_row},
+    {"VARIANCE", "var_samp", {NUMBER}, .aggregate = of_each_row},
+    {"STDDEV_POP", "stddev_pop", {NUMBER}, .aggregate = of_each_row},
+    {"STDDEV_SAMP", "stddev_samp", {NUMBER}, .aggregate = of_each_row},
+    {"STDDEV", "stddev_samp", {NUMBER}, .aggregate = of_each_row},
+    {"BIT_AND", "bit_and", {NUMBER}, .aggregate = of_each_row},
+    {"BIT_OR", "bit_or", {NUMBER}, .aggregate = of_each_row},
+    {"BIT_XOR", "bit_xor", {NUMBER}, .aggregate = of_each_row},
+    {"STRING_AGG", "string_agg", {ANY, WANT_STRING, NUMBER}, .optional = 2, .aggregate = of_each_row},
+    {"LISTAGG", "string_agg", {ANY, WANT_STRING, NUMBER}, .optional = 2, .aggregate = of_each_row},
     {"EARLIEST", "earliest", {ANY, NUMBER}, .optional = 1, .aggregate = pick_by_time},
     {"LATEST", "latest", {ANY, NUMBER}, .optional = 1, .aggregate = pick_by_time},
     {"EARLIEST_BY", "earliest", {ANY, WANT_TIME, NUMBER}, .optional = 1, .aggregate = pick_by},

@@ -26,6 +26,7 @@ static void offer_key(void *name, void *value G_GNUC_UNUSED, void *suggestion) {
 }
 
 const SqlColumn *scope_resolve(Binder *binder, const SqlScope *scope, const SqlNode *name) {
+    g_assert(scope->input);
     const SqlRelation *input = scope->input;
     const SqlColumn *column = name->kind == NODE_NAME ? find_column(scope, name) : NULL;
     if (name->table && g_strcmp0(name->table, input->name) != 0) {

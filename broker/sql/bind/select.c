@@ -119,7 +119,7 @@ static void break_ties(Binder *binder, const SqlRelation *rows, Outputs outputs,
 static void bind_order_and_limit(Binder *binder, const SqlScope *scope, const Select *select, Outputs outputs,
                                  SqlRelation *rows) {
     SortKeys keys = {.has_column = arena_zeroed(binder->arena, bool, rows->plan->schema.count)};
-    for (size_t i = 0; i < select->order_count; i++)
+    for (size_t i = 0; select->order && i < select->order_count; i++)
         bind_order_item(binder, scope, &select->order[i], outputs, &keys);
     if (keys.count > PLAN_COLUMN_LIMIT)
         binder_reject(binder, STATUS_LIMIT, NULL, "ORDER BY has more than the limit of %d keys",

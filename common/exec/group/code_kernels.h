@@ -6,7 +6,7 @@
 
 #include "common/vector/isa.h"
 
-/* The first two set codes[i] = previous[i] | code << shift, where `previous` may be NULL or `codes`. */
+/* The first two set codes[i] = previous[i] | code << shift, where `previous` may be NULL. */
 typedef struct {
     void (*add_ids)(const uint32_t *previous, const uint32_t *ids, size_t count, int shift, uint32_t *codes);
     /* A long's code is its distance from `base`, and a null's is `null_code`. */

@@ -4,16 +4,15 @@
 #include <immintrin.h>
 #endif
 
-static void add_ids(const uint32_t *previous, const uint32_t *restrict ids, size_t count, int shift,
-                    uint32_t *codes) {
-#pragma GCC ivdep
+static void add_ids(const uint32_t *restrict previous, const uint32_t *restrict ids, size_t count, int shift,
+                    uint32_t *restrict codes) {
     for (size_t i = 0; i < count; i++)
         codes[i] = (previous ? previous[i] : 0) | ids[i] << shift;
 }
 
-static void add_longs(const uint32_t *previous, const int64_t *restrict longs, const uint8_t *restrict nulls,
-                      size_t count, int64_t base, uint32_t null_code, int shift, uint32_t *codes) {
-#pragma GCC ivdep
+static void add_longs(const uint32_t *restrict previous, const int64_t *restrict longs,
+                      const uint8_t *restrict nulls, size_t count, int64_t base, uint32_t null_code,
+                      int shift, uint32_t *restrict codes) {
     for (size_t i = 0; i < count; i++) {
         uint32_t code = (uint32_t)longs[i] - (uint32_t)base;
         codes[i] = (previous ? previous[i] : 0) | (nulls && nulls[i] ? null_code : code) << shift;

@@ -313,19 +313,20 @@ static States locate_directly(CodedGroups *coded, const Vector *keys, size_t cou
         return states;
     }
     const CodeKernels *kernels = ISA_PICK(code_kernels);
-    uint32_t *room = arena_array(arena, uint32_t, count), *groups = arena_array(arena, uint32_t, count);
+    uint32_t *groups = arena_array(arena, uint32_t, count);
     const uint32_t *codes = NULL;
     for (size_t k = 0; k < coded->by_value->key_count; k++) {
         const Part *part = &coded->parts[k];
         if (part->bit_count == 0)
             continue;
         bool as_is = part->kind == PART_IDS && part->shift == 0;
+        uint32_t *room = as_is ? keys[k].ids : arena_array(arena, uint32_t, count);
         if (part->kind == PART_RANGE)
             kernels->add_longs(codes, keys[k].longs, keys[k].nulls, count, part->base,
                                (uint32_t)highest_code(part), part->shift, room);
         else if (!as_is)
             kernels->add_ids(codes, keys[k].ids, count, part->shift, room);
-        codes = as_is ? keys[k].ids : room;
+        codes = room;
     }
     if (codes &&
         kernels->look_up((const uint32_t *)coded->slots.data, coded->bit_count, codes, count, groups)) {

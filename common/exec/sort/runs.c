@@ -10,7 +10,7 @@ Status run_write(SpillFile *file, const Batch *rows, const uint32_t *order, size
     *out = (Run){file, {file->size_bytes}, {.budget = budget}};
     g_auto(Arena) arena = {.budget = budget};
     g_auto(Buffer) packed = {.budget = budget};
-    for (size_t start = 0, step = 16; start < count;) {
+    for (size_t start = 0, step = 1; start < count;) {
         arena_reset(&arena);
         Batch batch = batch_take(rows, order + start, MIN(step, count - start), &arena);
         packed.size = 0;

@@ -6,6 +6,7 @@
 
 /* Row numbers and list offsets have 32 bits. */
 enum { MOST_HELD_ROWS = 1 << 26 };
+enum { PART_BYTES = 256 << 10 };
 
 typedef struct {
     Projection columns;
@@ -151,12 +152,15 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
         rows = batch_take(&rows, within, count, arena);
     }
     TRY(batch_flatten(&rows, arena, error));
-    held_rows_append(sorter->rows, &rows);
-    if (sorter->rows->count >= sorter->trim_at_count)
-        drop_rows_past_limit(sort, sorter, arena);
-    return should_spill(sort, sorter->rows->budget.used_bytes, sorter->rows->count)
-               ? write_run(sort, worker, error)
-               : STATUS_OK;
+    while (rows.row_count) {
+        Batch part = batch_split_off(&rows, PART_BYTES, arena);
+        held_rows_append(sorter->rows, &part);
+        if (sorter->rows->count >= sorter->trim_at_count)
+            drop_rows_past_limit(sort, sorter, arena);
+        if (should_spill(sort, sorter->rows->budget.used_bytes, sorter->rows->count))
+            TRY(write_run(sort, worker, error));
+    }
+    return STATUS_OK;
 }
 
 static void offer_cutoff(Sort *sort) {

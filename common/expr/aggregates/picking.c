@@ -36,9 +36,10 @@ static ALWAYS_INLINE void offer(Pick *held, const Pick *row, Beats beats, Arena 
 
 static ALWAYS_INLINE Status pick_update(const States *states, const Vector *value, const Vector *time,
                                         Beats beats) {
+    g_assert(value);
     for (size_t i = 0; i < states->count; i++) {
         Pick row = {.time = time ? time->longs[i] : 0,
-                    .seen = !time || !row_is_null(time, i),
+                    .seen = !time || !time->nulls || !time->nulls[i],
                     .is_null = row_is_null(value, i)};
         if (type_is_text(value->type))
             row.text = (Payload){(char *)value->texts[i].data, (uint32_t)value->texts[i].size};

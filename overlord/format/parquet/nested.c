@@ -136,7 +136,7 @@ static Status read_items(Assembler *assembler, const SchemaNode *node, uint32_t 
             break;
     }
     size_t size_bytes = items->size - start;
-    out->size = (uint32_t)(size_bytes / sizeof(Cell) / node->child_count);
+    out->size = (uint32_t)(size_bytes / sizeof(Cell) / MAX(node->child_count, 1));
     out->items = arena_copy(assembler->arena, items->data + start, size_bytes);
     items->size = start;
     return STATUS_OK;

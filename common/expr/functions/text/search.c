@@ -35,7 +35,7 @@ KERNEL(starts_with) {
 }
 
 static ALWAYS_INLINE bool is_among(Text character, Text characters) {
-    if (character.size > 1 || characters.size > 8)
+    if (character.size != 1 || !character.data || characters.size > 8)
         return text_find(characters, 0, character) != NOT_IN_TEXT;
     bool found = false;
     for (size_t i = 0; i < characters.size; i++)

@@ -41,7 +41,7 @@ static inline char *writer_extend(TextWriter *writer, size_t size_bytes) {
 }
 
 static inline void writer_append(TextWriter *writer, Text text) {
-    char *room = text.size ? writer_extend(writer, text.size) : NULL;
+    char *room = text.data && text.size ? writer_extend(writer, text.size) : NULL;
     if (room)
         memcpy(room, text.data, text.size);
 }
