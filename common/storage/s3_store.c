@@ -16,6 +16,8 @@ typedef struct {
     Store store;
     S3Client *client;
     char *prefix;
+    GMutex lock;          /* guards `versions` */
+    GHashTable *versions; /* by key, the ETag of the first range that was read */
 } S3Store;
 
 static S3Store *s3_of(Store *store) { return (S3Store *)store; }
@@ -153,6 +155,19 @@ static Status receive_range(void *context, uint64_t offset, Bytes piece, Error *
     return STATUS_OK;
 }
 
+/* Ranges of two versions of an object must never be put together. */
+static Status check_version(Store *store, const char *key, const TransferReply *reply, Error *error) {
+    S3Store *s3 = s3_of(store);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&s3->lock);
+    const char *tag = transfer_reply_header(reply, "etag"), *first = g_hash_table_lookup(s3->versions, key);
+    if (!first && tag)
+        g_hash_table_insert(s3->versions, g_strdup(key), g_strdup(tag));
+    if (first && g_strcmp0(first, tag) != 0)
+        return error_set(error, STATUS_IO, "%s/%s was replaced while it was being read", store->location,
+                         key);
+    return STATUS_OK;
+}
+
 static Status get_range(Store *store, const char *key, uint64_t offset, size_t size_bytes, void *out,
                         Error *error) {
     RangeSink sink = {out, size_bytes};
@@ -160,6 +175,7 @@ static Status get_range(Store *store, const char *key, uint64_t offset, size_t s
     g_auto(TransferReply) reply = {0};
     TRY(send(store, (S3Request){"GET", key, .range = range, .context = &sink, .receive = receive_range},
              &reply, error));
+    TRY(check_version(store, key, &reply, error));
     /* A 200 is the whole object, from its start. */
     if (sink.filled_bytes < size_bytes || (offset && reply.code != 206))
         return error_set(error, STATUS_IO, "%s/%s is shorter than expected", store->location, key);
@@ -260,6 +276,8 @@ static Status list(Store *store, const char *prefix, const char *after, StoreVis
 static void clear(Store *store) {
     g_clear_pointer(&s3_of(store)->client, s3_client_destroy);
     g_free(s3_of(store)->prefix);
+    g_hash_table_destroy(s3_of(store)->versions);
+    g_mutex_clear(&s3_of(store)->lock);
 }
 
 Status s3_store_open(const S3Options *options, const char *bucket, const char *prefix, Store **out,
@@ -272,6 +290,8 @@ Status s3_store_open(const S3Options *options, const char *bucket, const char *p
     store->location = g_strdup_printf("s3://%s/%s", bucket, prefix);
     store->location[strlen(store->location) - 1] = '\0';
     s3->prefix = g_strdup(prefix);
+    g_mutex_init(&s3->lock);
+    s3->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     TRY(s3_client_open(options, bucket, &store->cancelled, &s3->client, error));
     *out = g_steal_pointer(&store);
     return STATUS_OK;
