@@ -42,6 +42,8 @@ class Henge:
             timestamp=("ts", "millis"),
             input_format=FORMATS[format_of(files)][1],
         )
+        if format_of(files) == "csv":
+            spec["spec"]["ioConfig"]["inputFormat"]["findColumnsFromHeader"] = True
         for dimension in spec["spec"]["dataSchema"]["dimensionsSpec"]["dimensions"]:
             if dimension["type"] == "string" and not self.bitmaps:
                 dimension["createBitmapIndex"] = False
@@ -102,6 +104,8 @@ class DuckDb:
         pattern = str(files / "*").replace("'", "''")
         if format_of(files) == "parquet":
             return f"read_parquet('{pattern}')"
+        if format_of(files) == "csv":
+            return f"read_csv('{pattern}', header = true, columns = {columns}, allow_quoted_nulls = false)"
         return f"read_json('{pattern}', format = 'newline_delimited', columns = {columns})"
 
     def load(self, table, files):

@@ -14,6 +14,7 @@ import duckdb
 FORMATS = {
     "json.zst": ("FORMAT json, COMPRESSION zstd", "json"),
     "json": ("FORMAT json", "json"),
+    "csv": ("FORMAT csv", "csv"),
     "parquet": ("FORMAT parquet", "parquet"),
 }
 
