@@ -58,13 +58,14 @@ static Status parse_tsv(SpecParser *parser, const Field *format, const void **op
 typedef struct {
     Delimited format; /* with this file's delimiter and columns */
     const ReadRequest *request;
+    const char *name;
     TextFile *file;
 } DelimitedReader;
 
 static Status open_delimited(const void *options, InputFile *file, const ReadRequest *request, Arena *arena,
                              void **out, Error *error) {
     DelimitedReader *reader = *out = arena_new(arena, DelimitedReader);
-    *reader = (DelimitedReader){*(const Delimited *)options, request};
+    *reader = (DelimitedReader){*(const Delimited *)options, request, file->name};
     Delimited *format = &reader->format;
     TRY(text_file_open(file, request, arena, &reader->file, error));
     Text head = text_file_head(reader->file), rest = head;
@@ -114,13 +115,12 @@ static Status read_delimited_split(void *context, const Split *split, RecordSink
         if (!all_valid && !utf8_is_valid(record.data, record.size))
             problem = "the text is not UTF-8";
         if (G_UNLIKELY(problem)) {
-            TRY(sheet_reject_row(&sheet, start.line, error, "%s: %.*s", problem,
-                                 TEXT_SHOWN(text_trim(record))));
+            TRY(sheet_reject_record(&sheet, reader->name, start.line, record, problem, error));
         } else if (count <= room && all_blank(fields, 0, count)) {
             continue;
         } else if (count < column_count || count > room || !all_blank(fields, column_count, count)) {
-            TRY(sheet_reject_row(&sheet, start.line, error, "expected %zu fields but found %zu: %.*s",
-                                 column_count, count, TEXT_SHOWN(text_trim(record))));
+            problem = arena_printf(&sheet.values, "expected %zu fields but found %zu", column_count, count);
+            TRY(sheet_reject_record(&sheet, reader->name, start.line, record, problem, error));
         } else {
             for (size_t c = 0; c < column_count; c++) {
                 if (columns[c] && refines)

@@ -27,6 +27,7 @@ typedef struct {
     /* Puts a sentence in the task's report. Thread-safe. */
     void (*note)(void *context, const char *sentence);
     void *context;
+    bool time_is_optional;
 } ReadRequest;
 
 static inline bool request_wants_text(const ReadRequest *request, const char *field) {

@@ -91,6 +91,16 @@ Status header_find(Text head, const char *file_name, const ReadRequest *request,
     for (size_t i = 0; may_guess && i < G_N_ELEMENTS(delimiters); i++)
         if (best.known_count < request->fields.count)
             consider(head, (Dialect){text_of(delimiters[i]), true}, request, arena, &best);
+    Names names = best.header.columns;
+    bool lacks_time = !request->time_is_optional && !names_contain(names, request->time_field);
+    if (names.count &&
+        (lacks_time || (best.known_count == 0 && !request->discovers && request->fields.count > 1))) {
+        error_format(error, STATUS_INVALID,
+                     "the header of %s, which starts with \"%.100s\", does not name %s \"%.100s\"", file_name,
+                     names.items[0], lacks_time ? "the time column" : "any field of the spec, such as",
+                     lacks_time ? request->time_field : request->fields.items[request->fields.count - 1]);
+        return error_hint(error, "If the file has no header, list its columns in the inputFormat.");
+    }
     best.dialect.skips_spaces = is_spaced(head, &best, arena);
     if (best.records_above)
         request->note(request->context,

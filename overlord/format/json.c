@@ -106,6 +106,7 @@ typedef struct Member {
 } Member;
 
 typedef struct {
+    const char *file;
     Sheet sheet;
     JsonParser *parser;
     GHashTable *members;
@@ -132,8 +133,9 @@ static Status read_record(JsonSplit *split, Text text, int64_t line, Error *erro
     Cell object;
     const char *problem = json_parse_object(split->parser, text.data, text.size, &object);
     if (G_UNLIKELY(problem))
-        return sheet_reject_row(&split->sheet, line, error, "not a JSON object, because %s: %.*s", problem,
-                                TEXT_SHOWN(text));
+        return sheet_reject_record(
+            &split->sheet, split->file, line, text,
+            arena_printf(&split->sheet.values, "not a JSON object, because %s", problem), error);
     Member *member = &split->start;
     for (size_t i = 0; i < object.size; i++) {
         Text name = cell_text(&object.items[2 * i]);
@@ -174,7 +176,7 @@ static void *allocate(void *arena, size_t size_bytes) { return arena_alloc(arena
 
 static Status read_json_split(void *context, const Split *input, RecordSink *sink, Error *error) {
     const JsonReader *reader = context;
-    JsonSplit split = {0};
+    JsonSplit split = {reader->name};
     sheet_init(&split.sheet, reader->request, sink);
     g_autoptr(JsonParser) parser = split.parser = json_parser_new(allocate, &split.sheet.values);
     g_autoptr(GHashTable) members = split.members = g_hash_table_new(hash_name, names_equal);

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -52,12 +53,20 @@ struct JsonParser {
     }
 
     static error_code read_number(ondemand::value &value, Cell &out) {
+        std::string_view token = value.raw_json_token();
         if (value.get_int64().get(out.as_long) == simdjson::SUCCESS) {
             out.kind = CELL_LONG;
             return simdjson::SUCCESS;
         }
         out.kind = CELL_DOUBLE;
-        return value.get_double().get(out.as_double) ? simdjson::NUMBER_ERROR : simdjson::SUCCESS;
+        if (value.get_double().get(out.as_double))
+            return simdjson::NUMBER_ERROR;
+        /* An integer beyond a long is nearly always an id, which a double would merge with its neighbours. */
+        if (std::fabs(out.as_double) >= 0x1p63 && token.find_first_of(".eE") == std::string_view::npos) {
+            out = {CELL_STRING, static_cast<uint32_t>(token.find_last_of("0123456789") + 1), {}};
+            out.chars = token.data();
+        }
+        return simdjson::SUCCESS;
     }
 
     error_code read_members(ondemand::object object, int level) {

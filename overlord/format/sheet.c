@@ -1,5 +1,9 @@
 #include "overlord/format/sheet.h"
 
+#include <inttypes.h>
+
+#include "overlord/format/text.h"
+
 static Cell *add_column(Sheet *sheet, const char *name) {
     Cell *cells = arena_zeroed(&sheet->arena, Cell, SHEET_ROWS);
     arena_append(&sheet->arena, sheet->columns, sheet->column_count, (RecordColumn){name, cells});
@@ -59,4 +63,18 @@ Status sheet_reject_row(Sheet *sheet, int64_t line, Error *error, const char *fo
     sheet->sink->reject(sheet->sink, line, cause);
     erase_rows(sheet, sheet->row, 1);
     return ++sheet->rejected_count == SHEET_ROWS ? sheet_flush(sheet, error) : STATUS_OK;
+}
+
+Status sheet_reject_record(Sheet *sheet, const char *file, int64_t line, Text record, const char *problem,
+                           Error *error) {
+    record = text_trim(record);
+    int64_t more_lines = text_count_lines(record);
+    if (more_lines == 0)
+        return sheet_reject_row(sheet, line, error, "%s: %.*s", problem, TEXT_SHOWN(record));
+    TRY(sheet_flush(sheet, error)); /* an earlier row may be at fault too */
+    error_format(error, STATUS_INVALID, "%s, line %" PRId64 ": %s: %.*s", file, line, problem,
+                 TEXT_SHOWN(record));
+    return error_hint(
+        error, "The record runs on to line %" PRId64 " and may hold other rows, so it cannot be left out.",
+        line + more_lines);
 }

@@ -37,3 +37,8 @@ static inline Status sheet_end_row(Sheet *sheet, int64_t line, Error *error) {
 /* Instead of sheet_end_row: forgets the row's cells, and counts it as rejected. */
 MUST_USE Status sheet_reject_row(Sheet *sheet, int64_t line, Error *error, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* For a malformed `record` that may have swallowed others: if it has several lines, this fails whatever
+ * maxParseExceptions allows. Otherwise it is sheet_reject_row. */
+MUST_USE Status sheet_reject_record(Sheet *sheet, const char *file, int64_t line, Text record,
+                                    const char *problem, Error *error);

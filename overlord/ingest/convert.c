@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "overlord/format/text.h"
+#include "overlord/rows/column_builder.h"
 
 /* These return NULL, with *out set or with *is_null, or else what is wrong with the value. */
 
@@ -175,6 +176,9 @@ static CellKind widest_kind(const Cell *cells, const Sieve *sieve) {
     CellKind widest = CELL_NULL;
     for (size_t row = 0; row < sieve->records->row_count; row++)
         widest = sieve->dropped[row] ? widest : MAX(widest, cells[row].kind);
+    for (size_t row = 0; widest == CELL_DOUBLE && row < sieve->records->row_count; row++)
+        if (!sieve->dropped[row] && cells[row].kind == CELL_LONG && !long_fits_double(cells[row].as_long))
+            return CELL_STRING;
     return widest;
 }
 

@@ -40,7 +40,8 @@ Status ingest(Load *load, const Listing *listing, SegmentSink sink, Error *error
              log_number("outside_intervals", account->outside), log_number("rejected", account->rejected),
              log_number("spilled_bytes", (int64_t)load->space.spilled_bytes));
     /* To clear intervals is not a reason to accept an input that was all wrong, or not there. */
-    bool clears = load->spec->drops_existing && !account->rejected && account->file_count;
+    bool clears =
+        load->spec->drops_existing && !account->rejected && !account->outside && account->file_count;
     if (kept == 0 && !clears)
         return refuse_empty(account, error);
     if (kept)

@@ -8,9 +8,13 @@
 /* The years 0 to 9999. A time beyond them is nearly always a number in the wrong unit. */
 #define EARLIEST_MS INT64_C(-62167219200000)
 #define LATEST_MS INT64_C(253402300799999)
+#define YEAR_1000_MS INT64_C(-30610224000000)
 
 /* As milliseconds, a smaller number lies within four months of 1970; as seconds it reaches the year 2286. */
 #define LEAST_AUTO_MS INT64_C(10000000000)
+
+/* The year 2286. A larger number is a finer unit, or yyyyMMddHHmmss. */
+#define MOST_AUTO_MS (1000 * LEAST_AUTO_MS)
 
 typedef struct {
     const TimestampSpec *spec;
@@ -32,6 +36,30 @@ static bool fail_format(TimeReader *reader) {
                         "timestampSpec.format to millis, posix or a pattern such as dd/MM/yyyy HH:mm");
 }
 
+/* Whether the digits read as yyyyMMddHHmm too. As milliseconds, they are all in 1976. */
+static bool looks_like_minute(int64_t digits) {
+    int64_t year = digits / 100000000, month = digits / 1000000 % 100, day = digits / 10000 % 100;
+    return year >= 1900 && year <= 2100 && month >= 1 && month <= 12 && day >= 1 && day <= 31 &&
+           digits / 100 % 100 < 24 && digits % 100 < 60;
+}
+
+static bool is_surely_millis(int64_t whole) {
+    return whole <= -LEAST_AUTO_MS || (whole >= LEAST_AUTO_MS && whole < MOST_AUTO_MS &&
+                                       (whole >= 100 * LEAST_AUTO_MS || !looks_like_minute(whole)));
+}
+
+/* Like Joda, a pattern takes "24" for yyyy as the year 24. */
+static bool read_by_pattern(TimeReader *reader, Text text, int64_t *out) {
+    if (!time_pattern_parse(reader->spec->pattern, text, NULL, out))
+        return fail_format(reader);
+    if (*out >= YEAR_1000_MS || *out < EARLIEST_MS)
+        return true;
+    TimestampText read = timestamp_format(*out, NULL);
+    return memmem(text.data, text.size, read.text, 4) ||
+           fail(reader, arena_printf(reader->arena,
+                                     "would be %s; for years of two digits, the format needs yy", read.text));
+}
+
 /* `fraction` is at least 0 and below 1. */
 static bool read_number(TimeReader *reader, int64_t whole, double fraction, int64_t *out) {
     switch (reader->spec->format) {
@@ -42,7 +70,8 @@ static bool read_number(TimeReader *reader, int64_t whole, double fraction, int6
     case TIME_NANO: *out = floor_divide(whole, 1000000); return true;
     default: *out = whole;
     }
-    if (reader->spec->format == TIME_MILLIS || whole <= -LEAST_AUTO_MS || whole >= LEAST_AUTO_MS)
+    if (reader->spec->format == TIME_MILLIS || is_surely_millis(whole) ||
+        whole > LATEST_MS) /* the caller refuses that */
         return true;
     return fail(reader,
                 arena_printf(reader->arena,
@@ -61,7 +90,7 @@ static bool read_text(TimeReader *reader, Text text, int64_t *out) {
     int64_t whole;
     double real;
     if (spec->format == TIME_PATTERN)
-        return time_pattern_parse(spec->pattern, text, NULL, out) || fail_format(reader);
+        return read_by_pattern(reader, text, out);
     if (spec->format != TIME_ISO && long_parse(text, &whole))
         return read_number(reader, whole, 0, out);
     if (spec->format > TIME_ISO)

@@ -31,6 +31,7 @@ ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) 
     const DataSchema *schema = &load->spec->schema;
     ReadRequest request = {.discovers = schema->discovery != DISCOVER_NOTHING,
                            .time_field = schema->timestamp.column,
+                           .time_is_optional = schema->timestamp.has_missing_value,
                            .split_bytes = load->split_bytes,
                            .memory_bytes = load->work_bytes / 2,
                            .discovers_text = schema->discovery == DISCOVER_STRINGS,

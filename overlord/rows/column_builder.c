@@ -154,12 +154,34 @@ void column_builder_append_nulls(ColumnBuilder *builder, size_t count) {
     count_single_rows(builder, count);
 }
 
+static bool fits_doubles(const Vector *flat, size_t count) {
+    for (size_t row = 0; flat->type == TYPE_LONG && row < count; row++)
+        if (!long_fits_double(flat->longs[row]) && !(flat->nulls && flat->nulls[row]))
+            return false;
+    return true;
+}
+
+/* The narrowest type that loses nothing of what the builder has, or of `vector`. */
+static Status find_common_type(ColumnBuilder *builder, Vector vector, size_t count, ValueType *out,
+                               Error *error) {
+    *out = builder->typed ? type_unify(builder->type, vector.type) : vector.type;
+    if (!builder->typed || builder->type == vector.type || !type_is_real(*out))
+        return STATUS_OK;
+    TRY(vector_flatten(&vector, count, &builder->scratch, error));
+    Vector held = vector_builder_view(&builder->numbers);
+    if (!fits_doubles(&vector, count) || !fits_doubles(&held, builder->count))
+        *out = TYPE_STRING;
+    return STATUS_OK;
+}
+
 Status column_builder_append(ColumnBuilder *builder, const Vector *vector, size_t count, Error *error) {
     if (vector_is_absent(vector)) {
         column_builder_append_nulls(builder, count);
         return STATUS_OK;
     }
-    column_builder_widen(builder, builder->typed ? type_unify(builder->type, vector->type) : vector->type);
+    ValueType type;
+    TRY(find_common_type(builder, *vector, count, &type, error));
+    column_builder_widen(builder, type);
     if (vector->shape != SHAPE_LIST) {
         TRY(append_values(builder, *vector, count, error));
         count_single_rows(builder, count);

@@ -22,6 +22,7 @@ typedef struct Input {
     const void *locator; /* what `open` needs */
     /* If set, replaces the spec's format: the input is not a user's file, but a segment. */
     const struct InputFormat *format;
+    const char *identity; /* if set, the same for every name of the file */
 } Input;
 
 /* An open local file, which is closed with `arena`. */

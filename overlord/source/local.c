@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "common/base/file.h"
+#include "overlord/source/glob.h"
 
 /* Follows the links in as much of the path as exists. */
 static char *resolve(const char *path) {
@@ -13,6 +14,7 @@ static char *resolve(const char *path) {
     if (real)
         return real;
     g_autofree char *folder = g_path_get_dirname(path);
+
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *real_folder = strcmp(folder, path) == 0 ? g_strdup("/") : resolve(folder);
     return g_canonicalize_filename(name, real_folder);
@@ -107,24 +109,29 @@ static Status add_path(Walk *walk, const char *path, const char *relative_path, 
     Input input = {.name = arena_string(arena, text_of(shown)),
                    .size_bytes = (uint64_t)file.st_size,
                    .open = open_local,
-                   .locator = kept};
+                   .locator = kept,
+                   .identity = kept};
     return listing_add(walk->listing, input, relative_path, error);
 }
 
 Status local_list_pattern(const char *pattern, Listing *listing, Error *error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     Walk walk = {listing, seen, NULL};
+    /* What follows the folder of the first wildcard counts as found by listing. */
+    const char *slash = memrchr(pattern, '/', strcspn(pattern, GLOB_WILDCARDS));
+    size_t fixed_size = slash ? (size_t)(slash - pattern) + 1 : 0;
     glob_t matches;
     if (glob(pattern, GLOB_BRACE | GLOB_NOCHECK, NULL, &matches) != 0)
         return error_errno(error, "cannot list %s", pattern);
     Status status = STATUS_OK;
     for (size_t i = 0; i < matches.gl_pathc && status == STATUS_OK; i++) {
         const char *path = matches.gl_pathv[i];
-        g_autofree char *name = g_path_get_basename(path);
+
         if (local_check(listing->access, path, error) != STATUS_OK) /* not even its name may show */
             status = refuse(pattern, error);
         else
-            status = add_path(&walk, path, strcmp(path, pattern) == 0 ? NULL : name, error);
+            status = add_path(
+                &walk, path, strcmp(path, pattern) == 0 ? NULL : path + MIN(fixed_size, strlen(path)), error);
     }
     globfree(&matches);
     return status;

@@ -25,7 +25,7 @@ static Status check_path(Access access, const char *path, Error *error) {
     if (webhdfs_is_url(path))
         return webhdfs_check(access, path, error);
     if (s3_is_url(path))
-        return STATUS_OK;
+        return s3_check(path, error);
     if (strstr(local_path(path), "://"))
         return error_set(error, STATUS_UNSUPPORTED, "Henge does not support paths that start with %.*s",
                          (int)strcspn(path, "/"), path);
@@ -48,14 +48,27 @@ static Status parse_paths(SpecParser *parser, const Field *source, const void **
     return STATUS_OK;
 }
 
+/* Patterns may overlap. */
+static void drop_repeats(Listing *listing, size_t start) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t count = listing->input_count;
+    listing->input_count = start;
+    for (const Input *input = listing->inputs + start; start < count; start++, input++)
+        if (g_hash_table_add(seen, (void *)(input->identity ? input->identity : input->name)))
+            listing->inputs[listing->input_count++] = *input;
+}
+
 static Status list_paths(const void *options, Listing *listing, Error *error) {
     const Names *paths = options;
+    size_t start = listing->input_count;
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];
         TRY(webhdfs_is_url(path) ? webhdfs_list_pattern(path, listing, error)
             : s3_is_url(path)    ? s3_list_pattern(path, listing, error)
                                  : local_list_pattern(local_path(path), listing, error));
     }
+    if (listing->input_count > start)
+        drop_repeats(listing, start);
     return STATUS_OK;
 }
 

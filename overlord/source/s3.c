@@ -31,6 +31,11 @@ static Status parse_url(const char *url, Arena *arena, Location *out, Error *err
     return STATUS_OK;
 }
 
+Status s3_check(const char *url, Error *error) {
+    g_auto(Arena) arena = {0};
+    return parse_url(url, &arena, &(Location){0}, error);
+}
+
 typedef struct {
     InputFile file;
     Store *store;
@@ -44,9 +49,12 @@ static Status read_object(InputFile *file, uint64_t offset, size_t size_bytes, v
 }
 
 static Status open_object(const Input *input, const char *scratch_folder G_GNUC_UNUSED, Arena *arena,
-                          InputFile **out, Error *error G_GNUC_UNUSED) {
-    *out = arena_copy(arena, input->locator, sizeof(S3File));
-    return STATUS_OK;
+                          InputFile **out, Error *error) {
+    S3File *object = arena_copy(arena, input->locator, sizeof *object);
+    *out = &object->file;
+    /* The first read fixes the version. It may be a later one than was listed, so the size comes after it. */
+    TRY(read_object(*out, 0, MIN(input->size_bytes, 1), &(uint8_t){0}, error));
+    return store_size(object->store, object->key, &object->file.size_bytes, error);
 }
 
 typedef struct {

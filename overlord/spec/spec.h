@@ -24,5 +24,5 @@ MUST_USE Status spec_parse(json_t *document, Access access, Arena *arena, TaskSp
 /* The datasources that a valid spec reads. The names point into `document`. */
 Names spec_datasources_read(json_t *document, Arena *arena);
 
-/* A copy in which every secret is replaced. */
+/* A copy in which every secret is replaced, and long inline data is cut short. */
 json_t *spec_redact(json_t *document);

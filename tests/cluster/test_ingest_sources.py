@@ -189,6 +189,30 @@ def test_a_hadoop_spec_runs_in_two_phases(cluster, datasource, tmp_path, partiti
     assert "hunter2" not in json.dumps(cluster.get(task_path(task)))
 
 
+def test_hadoop_paths_load_each_file_once_and_take_no_keys(cluster, datasource, tmp_path):
+    for folder, n in (("day", 1), ("_temporary", 2)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "p.json").write_bytes(row_with(n))
+    cluster.load(hadoop_spec(datasource, f"{tmp_path}/*/*.json,{tmp_path}/day,{tmp_path}/day/./p.json"))
+    assert totals_of(cluster, datasource) == (1, 1)
+    assert "hunter2" not in refusal_of(cluster, hadoop_spec(datasource, "s3n://id:a/hunter2@bucket/x"))
+
+
+def test_an_object_that_is_replaced_while_it_is_read_fails_the_task(cluster, datasource):
+    reads = []
+
+    def answer(request):
+        if request.command == "HEAD":
+            return 200, {}, row_with(1)
+        reads.append(request.headers["Range"])
+        first, last = map(int, reads[-1].removeprefix("bytes=").split("-"))
+        return 206, {"ETag": f'"{len(reads) > 2}"'}, row_with(1)[first : last + 1]
+
+    with WebServer(answer) as server:
+        source = {"type": "s3", "uris": ["s3://logs/a.json"], "endpointConfig": {"url": server.url}}
+        assert "was replaced" in failure_of(cluster, spec_for(datasource, source, N))
+
+
 def test_hdfs_is_read_through_its_rest_api(up):
     """Against a model of WebHDFS: LISTSTATUS, and an OPEN that redirects to a data node."""
     files = {"/logs/d1/a b": 1, "/logs/d1/_SUCCESS": 2, "/logs/d2/deep/c": 4, "/logs/e/d": 8, "/one": 16}
@@ -225,7 +249,7 @@ def test_a_custom_endpoint_gets_paths_and_none_of_the_clusters_keys(up):
             return 200, {}, body
         first, last = map(int, request.headers["Range"].removeprefix("bytes=").split("-"))
         part = body[first : last + 1]
-        broken = len(seen) == 2
+        broken = len(seen) == 4
         return 206, {"Content-Length": len(part)}, part[: 5 if broken else None]
 
     with WebServer(answer) as server:

@@ -68,6 +68,7 @@ def test_drop_existing_clears_its_intervals_even_without_rows(cluster, datasourc
 
     cluster.load(drop([{"ts": D1, "n": 10}], "2024-03-01/2024-03-03"))
     assert rows_of(cluster, datasource, "n") == [(3,), (4,), (10,)]
+    assert "outside" in failure_of(cluster, drop([{"ts": "2025-03-01", "n": 1}], "2024/2025"))
     cluster.load(drop([], "2024-03-04/P1D"))
     assert rows_of(cluster, datasource, "n") == [(3,), (10,)]
 
@@ -78,6 +79,13 @@ def test_a_repeated_id_loads_nothing(cluster, datasource):
     assert cluster.request("POST", TASKS, spec).status == 409
     assert totals_of(cluster, datasource) == (1, 1)
     assert cluster.get(task_path(spec["id"])) == {"task": spec["id"], "payload": spec}
+
+
+def test_the_payload_keeps_only_the_start_of_inline_data(cluster, datasource):
+    task = cluster.load(inline_spec(datasource, [{"ts": D1, "n": 1}] * 1000))
+    data = cluster.get(task_path(task))["payload"]["spec"]["ioConfig"]["inputSource"]["data"]
+    assert len(data) < 4200 and data.endswith("more bytes>")
+    assert totals_of(cluster, datasource) == (1000, 1000)
 
 
 def test_success_means_queryable(cluster, datasource):

@@ -131,6 +131,20 @@ TEST(an_auto_column_widens_across_files) {
                         "1704067200000|null|null|7\n1704067200000|1.0|1|null\n1704067200000|2.5|x|null\n");
 }
 
+TEST(an_auto_column_keeps_every_digit_of_a_long) {
+#define LONG_ROW "{\"ts\":\"2024-01-01\",\"a\":9007199254740993}\n"
+#define REAL_ROW "{\"ts\":\"2024-01-01\",\"a\":1e3}\n"
+    const char *cases[][3] = {{LONG_ROW REAL_ROW}, {LONG_ROW, REAL_ROW}, {REAL_ROW, LONG_ROW}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Arena) arena = {0};
+        Error error;
+        Trial trial = {"'dimensionsSpec':{'useSchemaDiscovery':true}"};
+        assert_ok(trial_run(&trial, cases[i], &arena, &error));
+        assert_string_equal(trial_rows(&trial, &arena),
+                            "1704067200000|1000.0\n1704067200000|9007199254740993\n");
+    }
+}
+
 TEST(a_truncated_time_stays_in_its_chunk) {
     g_auto(Arena) arena = {0};
     Error error;
@@ -155,6 +169,7 @@ int main(void) {
         cmocka_unit_test(hashed_and_range_partitions),
         cmocka_unit_test(the_earliest_bad_row_is_the_one_named),
         cmocka_unit_test(an_auto_column_widens_across_files),
+        cmocka_unit_test(an_auto_column_keeps_every_digit_of_a_long),
         cmocka_unit_test(a_truncated_time_stays_in_its_chunk),
         cmocka_unit_test(a_sum_that_overflows_fails_the_load),
     };

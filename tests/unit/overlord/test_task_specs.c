@@ -93,7 +93,8 @@ TEST(secrets_are_redacted_wherever_they_stand) {
     g_autoptr(json_t) shown = spec_redact(
         quoted_json(&arena, "{'a':[{'s3SecretKey':'hunter2', 'accessKeyId':{'password':'hunter2'}, "
                             "'fs.s3a.access.key':'hunter2'}],"
-                            "'uris':['https://me:hunter2@host/kept?signature=hunter2'], 'name':'password'}"));
+                            "'uris':['https://me:hunter2@host/kept?signature=hunter2', "
+                            "'s3n://id:a/hunter2@bucket/x'], 'name':'password'}"));
     g_autofree char *text = json_dumps(shown, 0);
     assert_null(strstr(text, "hunter2"));
     assert_non_null(strstr(text, "@host/kept?"));

@@ -43,6 +43,7 @@ TEST(json_in_any_layout) {
               {"{\n'ts':'" D1 "',\n'x':{'y':'}\\''},\n's':'a','n':1\n}\n" B, TWO_ROWS},
               {WITH("'\\u0073':'\\u00e9\\n\\'','n':-1"), D1_MS "|\xc3\xa9\n\"|-1\n"},
               {WITH("'s':1.50,'n':' 7.0 ','big':123456789012345678901234567890"), D1_MS "|1.5|7\n"},
+              {WITH("'s':89012345678901234567 ,'n':1e3"), D1_MS "|89012345678901234567|1000\n"},
               {WITH("'s':true,'n':''"), D1_MS "|true|null\n"});
 }
 
@@ -88,6 +89,17 @@ TEST(ambiguous_csv_fails_with_the_cause) {
               {"ts,s,n\n01/02/2024,a,1", "timestampSpec.format"}, {"ts,s,n\n" D1 ",\xe9,1", "not UTF-8"});
 }
 
+TEST(no_row_is_lost_uncounted_when_bad_ones_are_allowed) {
+    Trial csv = {COLUMNS, CSV, "'maxParseExceptions':9"}, json = {COLUMNS, NULL, "'maxParseExceptions':9"};
+    CHECK_ALL(csv, {"ts,s,n\n" BODY(",", "\n") D1 ",'x,1\n" BODY(",", "\n"), "runs on to line 6"},
+              {"ts,s,n\n" D1 ",'x,1\n" D1 ",'y,1\n" BODY(",", "\n"), "runs on to line 3"},
+              {"ts,s,n\n" BODY(",", "\n") D1 ",'x,1\n", TWO_ROWS},
+              {BODY(",", "\n"), "does not name the time column"});
+    CHECK_ALL(json, {"[" A ",\n{\n" B ",\n" B "]", "runs on to line 4"});
+    csv.schema = COLUMNS ", 'timestampSpec':{'missingValue':'2024'}";
+    CHECK_ALL(csv, {BODY(",", "\n"), "any field of the spec"});
+}
+
 TEST(tsv_and_regex_take_their_options) {
     Trial tsv = {COLUMNS, "'type':'tsv', 'delimiter':'||', 'columns':['ts','s','n'], 'skipHeaderRows':1"};
     CHECK_ALL(tsv, {"x\n" BODY("||", "\n"), TWO_ROWS}, {"x\n" D1 "||'a|b'||1", D1_MS "|\"a|b\"|1\n"});
@@ -105,6 +117,11 @@ TEST(times_follow_the_spec_and_not_the_wire_type) {
         {"auto", "'" D1_MS "'", D1_MS "\n"},
         {"auto", "1709251200", "1970-01-20T18:47:31.200Z as milliseconds; set timestampSpec.format to posix"},
         {"auto", D1_MS "000", "not within the years"},
+        {"auto", "202403011200", "yyyyMMdd"},
+        {"auto", "'20240301120000'", "yyyyMMdd"},
+        {"auto", "202413011200", "202413011200\n"},
+        {"dd/MM/yyyy", "'01/03/24'", "needs yy"},
+        {"dd/MM/yyyy", "'01/01/0001'", "-62135596800000\n"},
         {"millis", "1709251200", "1709251200\n"},
         {"posix", "1709251200", D1_MS "\n"},
         {"posix", "1709251200.123", "1709251200123\n"},
@@ -191,6 +208,7 @@ int main(void) {
         cmocka_unit_test(bad_json_is_named_with_its_line),
         cmocka_unit_test(csv_as_people_save_it),
         cmocka_unit_test(ambiguous_csv_fails_with_the_cause),
+        cmocka_unit_test(no_row_is_lost_uncounted_when_bad_ones_are_allowed),
         cmocka_unit_test(tsv_and_regex_take_their_options),
         cmocka_unit_test(times_follow_the_spec_and_not_the_wire_type),
         cmocka_unit_test(a_flatten_spec_picks_nested_values),
