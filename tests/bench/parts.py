@@ -7,6 +7,7 @@ import statistics
 from functools import partial
 from pathlib import Path
 
+from bench.client import Client
 from bench.engines import PEERS, Henge, HengeSql
 from bench.measure import print_table, progress, race, timed
 from bench.queries import QUERIES
@@ -71,7 +72,7 @@ def memory_megabytes(cluster, kind):
 
 
 def lightness(options, folder):
-    """Time to ready, idle memory, and a small task's latency."""
+    """Time to ready, idle memory, and the latency of a small task and a small query."""
     rows = [{"ts": f"2024-03-01T00:00:0{second}Z", "page": f"/{second}", "n": second} for second in range(10)]
     count = {"queryType": "timeseries", "dataSource": "t", "intervals": ["2024/2025"], "granularity": "all"}
     count["aggregations"] = [{"type": "count", "name": "rows"}]
@@ -80,18 +81,27 @@ def lightness(options, folder):
         cluster.load(inline_spec("t", rows))
         assert cluster.query(count)[0]["result"]["rows"] == len(rows)
 
+    def count_ms(cluster, path, request):
+        with contextlib.closing(Client(cluster.url)) as client:
+            ask = partial(client.send, client.prepare(path, request))
+            return statistics.median(timed(ask)[1] for _ in range(1000)) * 1000
+
     samples = []
     for number in range(options.rounds):
         with contextlib.closing(Cluster(options.build, folder / str(number))) as cluster:
             _, ready = timed(cluster.start)
             memory = [memory_megabytes(cluster, kind) for kind in ("Pss", "Rss")]
             _, task = timed(partial(load_and_count, cluster))
-        samples.append([ready * 1000, *memory, task * 1000])
+            native = count_ms(cluster, "/druid/v2", count)
+            sql = count_ms(cluster, "/druid/v2/sql", {"query": "SELECT COUNT(*) FROM t"})
+        samples.append([ready * 1000, *memory, task * 1000, native, sql])
     names = [
         "`henge up` to ready, ms",
         "Idle memory of all processes, shared pages counted once (PSS), MB",
         "The same, shared pages counted in each process (RSS), MB",
         "A 10-row task from POST to its first answer, ms",
+        "A count of that segment on a kept-alive connection, native, ms",
+        "The same in SQL, ms",
     ]
     columns = zip(names, zip(*samples, strict=True), strict=True)
     table = [[name, float(statistics.median(values)), max(values)] for name, values in columns]
