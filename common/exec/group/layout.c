@@ -39,6 +39,9 @@ const Layout *layout_new(Arena *arena, const ValueType *key_types, size_t key_co
         }
         next += words_for(calls[i].function->state_bytes);
     }
+    /* An aggregate visits one place in each record. At a stride of whole pairs of cache lines, those would
+     * crowd into a few of the cache's sets. */
+    next += next % 16 == 0 ? 2 : 0;
     layout->record.word_count = next;
     layout->states.word_count = next - layout->key_words;
     return layout;

@@ -216,11 +216,14 @@ static ALWAYS_INLINE void extreme_rows(const States at, const Vector arg, bool r
         *state = (Extreme){best, 1};
         return;
     }
+    /* Ties are common, so they must not take the branch. Only the worst value can tie with no value at all.
+     */
+#pragma GCC unroll 4
     for (size_t i = 0; i < at.count; i++) {
         Extreme *state = STATE(Extreme, &at, i);
         uint64_t rank = rank_of(&arg, i, real, flip);
-        if (rank >= state->rank)
-            *state = (Extreme){rank, 1};
+        if (G_UNLIKELY(rank - 1 >= state->rank))
+            *state = (Extreme){MAX(rank, state->rank), 1};
     }
 }
 
