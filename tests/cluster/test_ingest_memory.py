@@ -16,7 +16,7 @@ ALL_TIME = {"granularitySpec": {"segmentGranularity": "all"}}
 ROLLUP = {
     "dimensionsSpec": {"dimensions": ["id", "text"]},
     "metricsSpec": [{"type": "longSum", "name": "n", "fieldName": "n"}],
-    "granularitySpec": {"segmentGranularity": "all", "queryGranularity": "all"},
+    "granularitySpec": {"segmentGranularity": "all", "queryGranularity": "day"},
 }
 HASHED = {"partitionsSpec": {"type": "hashed", "numShards": 4, "partitionDimensions": ["id"]}}
 
