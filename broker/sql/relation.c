@@ -22,7 +22,7 @@ SqlRelation rows_finish(const Rows *rows) {
     for (size_t c = 0; c < rows->count; c++)
         schema.columns[c] = (SchemaColumn){rows->columns[c].name, sql_types[rows->columns[c].type].runtime};
     Batch batch = batch_new(arena, schema, rows->cell_count / MAX(rows->count, 1));
-    for (size_t i = 0; i < rows->cell_count; i++) {
+    for (size_t i = 0; rows->count && i < rows->cell_count; i++) {
         Value cell = rows->cells[i];
         cell.is_null &= !rows->builder->default_for_null; /* what is left is 0 or empty */
         vector_set(&batch.columns[i % rows->count], i / rows->count, cell);

@@ -26,7 +26,6 @@ static void offer_key(void *name, void *value G_GNUC_UNUSED, void *suggestion) {
 }
 
 const SqlColumn *scope_resolve(Binder *binder, const SqlScope *scope, const SqlNode *name) {
-    g_assert(scope->input);
     const SqlRelation *input = scope->input;
     const SqlColumn *column = name->kind == NODE_NAME ? find_column(scope, name) : NULL;
     if (name->table && g_strcmp0(name->table, input->name) != 0) {
@@ -35,7 +34,7 @@ const SqlColumn *scope_resolve(Binder *binder, const SqlScope *scope, const SqlN
         binder_reject(binder, STATUS_INVALID, NULL, "column \"%.200s\" is ambiguous", name->name);
     } else if (!column && name->kind == NODE_NAME) {
         Suggestion suggestion = {.typed = name->name};
-        for (size_t i = 0; i < input->count; i++)
+        for (size_t i = 0; input->columns && i < input->count; i++)
             suggestion_offer(&suggestion, input->columns[i].name);
         if (scope->outputs)
             g_hash_table_foreach(scope->outputs, offer_key, &suggestion);
