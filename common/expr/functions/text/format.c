@@ -37,7 +37,7 @@ static int read_count(Text text, size_t *at) {
 }
 
 static Directive read_directive(Text text) {
-    g_assert(text.size); /* it starts with the percent sign */
+    g_assert(text.data); /* it starts with the percent sign */
     size_t at = 1;
     Directive directive = {.index = read_count(text, &at), .precision = -1};
     if (at < text.size && text.data[at] == '$' && directive.index) {
