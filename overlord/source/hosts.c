@@ -34,9 +34,11 @@ static bool is_link_local(const struct sockaddr *address) {
 
 Status endpoint_check(const char *url, Error *error) {
     g_autoptr(GUri) parsed = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
+    /* Without hints, glibc leaves out the address families that this machine has no address in. */
+    const struct addrinfo every_family = {.ai_family = AF_UNSPEC};
     struct addrinfo *addresses;
     if (!parsed || !g_uri_get_host(parsed) ||
-        getaddrinfo(g_uri_get_host(parsed), NULL, NULL, &addresses) != 0)
+        getaddrinfo(g_uri_get_host(parsed), NULL, &every_family, &addresses) != 0)
         return STATUS_OK; /* the first request says what is wrong with it */
     bool refused = false;
     for (const struct addrinfo *each = addresses; each; each = each->ai_next)
