@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 enum {
     YOUNG_MS = 2000,

@@ -6,8 +6,8 @@
 
 #include "cli/manual/manual.h"
 #include "cli/output/table.h"
-#include "common/base/number.h"
-#include "common/base/suggest.h"
+#include "common/base/text/number.h"
+#include "common/base/text/suggest.h"
 
 struct GivenOption {
     const char *name, *value;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/client/client.h"
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 
 /* A list ends with a row that has no name. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
-#include "common/base/suggest.h"
-#include "common/node/settings_table.h"
+#include "common/base/text/suggest.h"
+#include "common/node/settings/settings_table.h"
 
 static Status print_settings(Invocation *call G_GNUC_UNUSED, Error *error G_GNUC_UNUSED) {
     settings_print_reference();

@@ -2,9 +2,9 @@
 #include "cli/commands.h"
 #include "cli/segment_report.h"
 #include "common/base/file.h"
-#include "common/catalog/archive.h"
-#include "common/catalog/commit.h"
-#include "common/node/settings.h"
+#include "common/catalog/archive/archive.h"
+#include "common/catalog/model/commit.h"
+#include "common/node/settings/settings.h"
 #include "common/storage/store.h"
 
 /* That of a `henge up` with the same flags, variables and config file. */

@@ -7,10 +7,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/node/address.h"
-#include "common/node/settings_table.h"
-#include "common/node/tls.h"
+#include "common/node/http/tls.h"
+#include "common/node/settings/settings_table.h"
 #include "common/storage/store.h"
 #include "common/storage/transfer.h"
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "cli/child.h"
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 
 typedef struct {
     GPtrArray *children; /* all of them, Redis first */

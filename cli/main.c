@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/manual/manual.h"
 #include "cli/output/terminal.h"
-#include "common/node/settings_table.h"
+#include "common/node/settings/settings_table.h"
 
 /* Lets `henge --url URL sql` stand for `henge sql --url URL`. */
 static void move_command_first(int argc, char **argv) {

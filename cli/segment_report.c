@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 #include "common/encoding/bitmap/roaring.h"
 #include "common/segment/facts.h"
 

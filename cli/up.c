@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/local_cluster.h"
 #include "common/base/log.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 enum {
     PROBE_PERIOD_MS = 4,

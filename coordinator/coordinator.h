@@ -2,7 +2,7 @@
  * answer questions and take over at once; the one with the lease also acts. */
 #pragma once
 
-#include "common/catalog/fleet.h"
+#include "common/catalog/cluster/fleet.h"
 #include "common/catalog/follower.h"
 #include "common/catalog/leader.h"
 #include "common/node/node.h"

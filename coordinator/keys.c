@@ -1,6 +1,6 @@
 #include "coordinator/keys.h"
 
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 
 enum { LONGEST_NAME_BYTES = 255 };
 

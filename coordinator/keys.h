@@ -1,7 +1,7 @@
 /* keys.h: checks on the JSON that users send to the coordinator. */
 #pragma once
 
-#include "common/base/period.h"
+#include "common/base/time/period.h"
 #include "common/dialect/field.h"
 
 /* Fails unless `object` is an object whose keys are all among `names`, which ends with NULL. */

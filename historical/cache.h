@@ -1,7 +1,7 @@
 /* cache.h: the segments that this historical has been told to hold: fetching, verifying and dropping them. */
 #pragma once
 
-#include "common/catalog/serving.h"
+#include "common/catalog/cluster/serving.h"
 #include "common/storage/store.h"
 #include "historical/folder.h"
 #include "historical/guard.h"

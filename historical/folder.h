@@ -9,7 +9,7 @@
 #pragma once
 
 #include "common/base/file.h"
-#include "common/catalog/shard.h"
+#include "common/catalog/model/shard.h"
 
 typedef struct {
     ShardKey key;

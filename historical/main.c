@@ -1,7 +1,7 @@
 /* main.c: the historical, which keeps a disk cache of segments and runs plan fragments over them. */
 #include "common/base/log.h"
+#include "common/catalog/cluster/member.h"
 #include "common/catalog/document.h"
-#include "common/catalog/member.h"
 #include "common/expr/lookup.h"
 #include "common/node/metrics.h"
 #include "historical/columns.h"

@@ -1,7 +1,7 @@
 /* cluster.h: the cluster as a query sees it: one snapshot, whole blocks, and a replica for each segment. */
 #pragma once
 
-#include "common/catalog/listing.h"
+#include "common/catalog/cluster/listing.h"
 #include "common/exec/execution.h"
 #include "common/node/node.h"
 

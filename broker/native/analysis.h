@@ -1,7 +1,7 @@
 /* analysis.h: Druid's JSON description of a segment, and the merging of several. */
 #pragma once
 
-#include "common/catalog/listing.h"
+#include "common/catalog/cluster/listing.h"
 #include "common/dialect/field.h"
 #include "common/vector/vector.h"
 

@@ -2,7 +2,7 @@
  * Cluster. */
 #pragma once
 
-#include "common/node/http.h"
+#include "common/node/http/http.h"
 
 Status datasources_list(void *cluster, HttpRequest *request, Error *error);
 Status datasources_describe(void *cluster, HttpRequest *request, Error *error);

@@ -1,6 +1,6 @@
 #include "broker/native/relation.h"
 
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 #include "common/dialect/dimension.h"
 #include "common/dialect/nested.h"
 

@@ -1,7 +1,7 @@
 #include "broker/native/results.h"
 
 #include "broker/query/cells.h"
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 
 typedef struct {
     const Native *native;

@@ -1,6 +1,6 @@
 #include "broker/query/cells.h"
 
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 #include "common/vector/nested/document.h"
 
 void cell_write_json(Buffer *out, const Vector *column, size_t row) {

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "common/catalog/shard_spec.h"
+#include "common/catalog/model/shard_spec.h"
 #include "common/plan/key_set.h"
 
 enum { MOST_HASHED_TUPLES = 1000 };

@@ -7,7 +7,7 @@
 
 #include "broker/cluster/cluster.h"
 #include "common/dialect/field.h"
-#include "common/node/http.h"
+#include "common/node/http/http.h"
 #include "common/plan/plan.h"
 
 /* One for each broker. Thread-safe. */

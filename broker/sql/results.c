@@ -1,7 +1,7 @@
 #include "broker/sql/results.h"
 
-#include "common/base/json_text.h"
-#include "common/base/number.h"
+#include "common/base/text/json_text.h"
+#include "common/base/text/number.h"
 #include "common/expr/map.h"
 #include "common/vector/nested/document.h"
 

@@ -1,7 +1,7 @@
 #include "cli/client/client.h"
 
 #include "cli/client/interrupt.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/node/auth/user.h"
 #include "common/storage/transfer.h"
 

@@ -3,7 +3,7 @@
 #include "cli/client/interrupt.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 enum { SHORTEST_PAUSE_MS = 4, LONGEST_PAUSE_MS = 250, QUIET_MS = 200, SHOWN_REJECTS = 5 };
 

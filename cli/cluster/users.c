@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/output/table.h"
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 
 #define USERS_API "/henge/v1/users"
 

@@ -8,8 +8,8 @@
 #include "cli/load/wishes.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "common/base/timestamp.h"
-#include "common/node/http.h"
+#include "common/base/time/timestamp.h"
+#include "common/node/http/http.h"
 
 enum { LISTED_COLUMNS = 50 };
 

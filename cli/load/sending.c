@@ -11,7 +11,7 @@
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
 #include "common/base/file.h"
-#include "common/node/http.h"
+#include "common/node/http/http.h"
 
 /* Enough to keep the network, the broker and deep storage busy at once. */
 enum { SENDER_COUNT = 3 };

@@ -1,7 +1,7 @@
 /* help.c: the text of --help, and the pieces that the manual pages share with it. */
 #include "cli/commands.h"
 #include "cli/manual/manual.h"
-#include "common/node/settings_table.h"
+#include "common/node/settings/settings_table.h"
 
 const char *command_synopsis(const Command *command, Arena *arena) {
     bool has_options = command_options(command, arena)->name || command->takes_settings;

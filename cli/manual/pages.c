@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/manual/manual.h"
 #include "common/base/file.h"
-#include "common/node/settings_table.h"
+#include "common/node/settings/settings_table.h"
 
 static const char *const node_summaries[] = {
     [ROLE_COORDINATOR] = "Place segments on historicals, and turn commits live",

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 size_t control_size(Text text, size_t at) {
     const uint8_t *bytes = (const uint8_t *)text.data + at;

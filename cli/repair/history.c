@@ -5,8 +5,8 @@
 #include "cli/commands.h"
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
-#include "common/base/number.h"
-#include "common/base/timestamp.h"
+#include "common/base/text/number.h"
+#include "common/base/time/timestamp.h"
 
 static const char *datasource_path(Invocation *call, const char *rest) {
     return arena_printf(&call->arena, COORDINATOR_API "/datasources/%s/%s",

@@ -4,7 +4,7 @@
 #include "cli/client/task.h"
 #include "cli/output/terminal.h"
 #include "cli/sql/statement.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 enum { SHOWN_LINE_LIMIT = 300 };
 

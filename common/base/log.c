@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 static const char *node_name;
 static LogLevel lowest_level = LEVEL_INFO;

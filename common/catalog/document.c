@@ -1,6 +1,6 @@
 #include "common/catalog/document.h"
 
-#include "common/catalog/commit.h"
+#include "common/catalog/model/commit.h"
 #include "common/catalog/redis.h"
 
 enum { DURABLE_WITHIN_MS = 30000 };

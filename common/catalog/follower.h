@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/shared_lock.h"
-#include "common/catalog/timeline.h"
+#include "common/catalog/model/timeline.h"
 
 /* Read its fields under `lock`. Hold it to write only for the timeline's forget and take functions. */
 typedef struct {

@@ -4,8 +4,8 @@
  * succeeds without effect. */
 #pragma once
 
-#include "common/catalog/commit.h"
-#include "common/catalog/manifest.h"
+#include "common/catalog/archive/manifest.h"
+#include "common/catalog/model/commit.h"
 
 typedef struct {
     Catalog *catalog;

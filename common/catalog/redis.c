@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 enum { REPLY_TIMEOUT_S = 2, PATIENCE_MS = 4000, LONGEST_PAUSE_MS = 100, MOST_IDLE_CONNECTIONS = 64 };
 

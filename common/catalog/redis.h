@@ -3,7 +3,7 @@
 
 #include <hiredis/hiredis.h>
 
-#include "common/catalog/manifest.h"
+#include "common/catalog/archive/manifest.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisContext, redisFree)

@@ -1,6 +1,6 @@
 #include "common/catalog/task.h"
 
-#include "common/catalog/commit.h"
+#include "common/catalog/model/commit.h"
 #include "common/catalog/redis.h"
 
 /* The first arguments of an operation on an attempt. */

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "common/catalog/catalog.h"
-#include "common/catalog/shard.h"
+#include "common/catalog/model/shard.h"
 
 typedef enum { TASK_QUEUED, TASK_RUNNING, TASK_PUBLISHED, TASK_SUCCESS, TASK_FAILED } TaskState;
 

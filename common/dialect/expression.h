@@ -1,7 +1,7 @@
 /* expression.h: Druid's native expression language, and its functions by their documented names. */
 #pragma once
 
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 #include "common/dialect/scope.h"
 
 /* Errors give the position in `source`. A failure is left in the builder as well. */

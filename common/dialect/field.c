@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/base/number.h"
-#include "common/base/suggest.h"
+#include "common/base/text/number.h"
+#include "common/base/text/suggest.h"
 
 static bool nests_within(json_t *json, size_t depth) {
     if (!json_is_object(json) && !json_is_array(json))

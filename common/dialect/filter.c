@@ -1,6 +1,6 @@
 #include "common/dialect/filter.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/dialect/bound.h"
 #include "common/dialect/dimension.h"
 #include "common/dialect/extraction.h"

@@ -1,7 +1,7 @@
 /* filter.h: Druid's JSON filters. */
 #pragma once
 
-#include "common/base/interval.h"
+#include "common/base/time/interval.h"
 #include "common/dialect/spec.h"
 
 /* The result is a condition, as from expr_condition. */

@@ -1,7 +1,7 @@
 /* time_spec.h: Druid's JSON for instants, intervals and granularities. */
 #pragma once
 
-#include "common/base/period.h"
+#include "common/base/time/period.h"
 #include "common/dialect/field.h"
 
 /* An ISO 8601 string, local to `zone` if it has no offset, or a number of milliseconds. */

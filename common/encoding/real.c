@@ -1,6 +1,6 @@
 #include "common/encoding/real.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 enum { TRIAL_VALUES = 256 };
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "common/base/number.h"
 #include "common/base/status.h"
+#include "common/base/text/number.h"
 
 static const double powers_of_ten[MAX_SCALE + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};

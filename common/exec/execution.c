@@ -1,6 +1,6 @@
 #include "common/exec/execution.h"
 
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 /* Asking after the client is a system call, so short queries never do. */
 enum { CLIENT_CHECK_PERIOD_MS = 50 };

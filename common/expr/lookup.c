@@ -2,7 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/pack.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/expr/map.h"
 
 #define NULL_SIZE UINT32_MAX

@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "common/base/pack.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/net/curve.h"
 #include "common/net/wire.h"
 

@@ -1,7 +1,7 @@
 /* address.h: what a listening address means for who can reach a node, and by which URL. */
 #pragma once
 
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 
 /* Tells whether `settings->listen` is a loopback address. Fails if it is no address, or lies beyond loopback
  * with neither authentication nor the operator's consent. */

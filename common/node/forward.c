@@ -1,6 +1,6 @@
 #include "common/node/forward.h"
 
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/catalog/document.h"
 
 /* A standby takes over well within this. */

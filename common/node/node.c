@@ -7,7 +7,7 @@
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/node/address.h"
-#include "common/node/http_server.h"
+#include "common/node/http/http_server.h"
 #include "common/node/lacking.h"
 #include "common/node/status_routes.h"
 #include "common/vector/isa.h"

@@ -11,9 +11,9 @@
 #pragma once
 
 #include "common/exec/execution.h"
-#include "common/node/http.h"
-#include "common/node/settings.h"
-#include "common/node/tls.h"
+#include "common/node/http/http.h"
+#include "common/node/http/tls.h"
+#include "common/node/settings/settings.h"
 
 /* Read-only for the role, apart from the budget's count. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/node/http_server.h"
+#include "common/node/http/http_server.h"
 #include "common/node/metrics.h"
 #include "common/vector/isa.h"
 

@@ -1,6 +1,6 @@
 #include "common/plan/comparison.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/evaluate.h"
 #include "common/expr/functions/time.h"
 

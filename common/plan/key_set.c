@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/evaluate.h"
 #include "common/expr/functions/key_test.h"
 #include "common/expr/functions/like.h"

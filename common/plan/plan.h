@@ -5,7 +5,7 @@
  * plan_optimize and plan_distribute. */
 #pragma once
 
-#include "common/base/period.h"
+#include "common/base/time/period.h"
 #include "common/expr/aggregate.h"
 #include "common/vector/nested/path.h"
 

@@ -1,6 +1,6 @@
 #include "common/segment/facts.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/encoding/real.h"
 #include "common/segment/format.h"
 

@@ -1,5 +1,5 @@
 /* filter.c: finds a column's rows with given keys, by statistics, by an index or by comparing values. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/encoding/bitmap/roaring.h"
 #include "common/segment/reader.h"
 

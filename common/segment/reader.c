@@ -1,6 +1,6 @@
 #include "common/segment/reader.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 ColumnReader *column_reader_new(Arena *arena, const Column *column) {
     ColumnReader *reader = arena_new(arena, ColumnReader);

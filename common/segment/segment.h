@@ -1,7 +1,7 @@
 /* segment.h: an open segment file. It is immutable, so any number of threads may read it. */
 #pragma once
 
-#include "common/base/interval.h"
+#include "common/base/time/interval.h"
 #include "common/vector/vector.h"
 
 typedef struct Segment Segment;

@@ -1,6 +1,6 @@
 /* summary.c: counts, sums and bounds the numbers in some rows of a page, without decoding them. */
-#include "common/base/decimal.h"
-#include "common/base/number.h"
+#include "common/base/text/decimal.h"
+#include "common/base/text/number.h"
 #include "common/encoding/integer/tally.h"
 #include "common/segment/reader.h"
 

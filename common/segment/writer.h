@@ -7,7 +7,7 @@
  * A column goes to the file as soon as it is encoded, so its data can be freed when the call returns. */
 #pragma once
 
-#include "common/base/interval.h"
+#include "common/base/time/interval.h"
 #include "common/encoding/text/string_table.h"
 #include "common/segment/options.h"
 #include "common/segment/paths.h"

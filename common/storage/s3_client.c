@@ -1,7 +1,7 @@
 #include "common/storage/s3_client.h"
 
 #include "common/base/arena.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/storage/fence.h"
 #include "common/storage/sigv4.h"
 #include "common/storage/xml.h"

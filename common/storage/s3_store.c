@@ -4,8 +4,8 @@
 
 #include "common/base/arena.h"
 #include "common/base/file.h"
-#include "common/base/number.h"
-#include "common/base/timestamp.h"
+#include "common/base/text/number.h"
+#include "common/base/time/timestamp.h"
 #include "common/storage/s3_client.h"
 #include "common/storage/store_kind.h"
 #include "common/storage/xml.h"

@@ -1,7 +1,7 @@
 #include "common/vector/key_index.h"
 
 #include "common/base/hash.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 /* An array may have so many places for each row, and so many whatever the rows. */
 enum { PLACES_PER_ROW = 8, FREE_PLACES_PER_ROW = 256, MOST_FREE_PLACES = 1 << 21 };

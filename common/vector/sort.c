@@ -2,7 +2,7 @@
  * go on to the next key, so a column is read no further than it takes to tell rows apart. */
 #include "common/vector/sort.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 enum { FEW_ROWS = 24, MOST_DIGIT_BITS = 11, TEXT_KEY_BYTES = 7, TEXT_GOES_ON = 8 };
 

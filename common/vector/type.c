@@ -1,6 +1,6 @@
 #include "common/vector/type.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 static const char *const names[TYPE_COUNT] = {"LONG",          "FLOAT",         "DOUBLE",
                                               "STRING",        "COMPLEX",       "ARRAY<LONG>",

@@ -1,6 +1,6 @@
 #include "coordinator/api/census.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "coordinator/keys.h"
 
 void census_clear(Census *census) { arena_clear(&census->arena); }

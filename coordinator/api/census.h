@@ -1,7 +1,7 @@
 /* census.h: what the read APIs share: a current list of the visible segments, and Druid's JSON for them. */
 #pragma once
 
-#include "common/catalog/listing.h"
+#include "common/catalog/cluster/listing.h"
 #include "coordinator/api/settings.h"
 #include "coordinator/placement/demand.h"
 

@@ -1,5 +1,5 @@
 /* compaction.c: Druid's APIs for the settings and the progress of automatic compaction. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "coordinator/api/census.h"
 #include "coordinator/compaction/compactor.h"
 #include "coordinator/compaction/policy.h"

@@ -1,7 +1,7 @@
 /* config.h: Druid's settings for automatic compaction, of one datasource and of the cluster. */
 #pragma once
 
-#include "common/base/period.h"
+#include "common/base/time/period.h"
 #include "common/dialect/field.h"
 
 /* The one document of this kind has an empty name. */

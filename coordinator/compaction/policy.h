@@ -5,7 +5,7 @@
  * had. A group that consists of what a task with the same config wrote is done, so compaction ends. */
 #pragma once
 
-#include "common/catalog/timeline.h"
+#include "common/catalog/model/timeline.h"
 #include "coordinator/compaction/config.h"
 
 typedef enum { GROUP_AWAITING, GROUP_COMPACTED, GROUP_SKIPPED, GROUP_STATE_COUNT } GroupState;

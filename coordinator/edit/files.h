@@ -6,7 +6,7 @@
  * `cut`, as earlier commits, and what they hid, may be forgotten. */
 #pragma once
 
-#include "common/catalog/timeline.h"
+#include "common/catalog/model/timeline.h"
 
 typedef struct {
     const Commit *commit; /* that holds it */

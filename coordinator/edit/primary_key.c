@@ -1,7 +1,7 @@
 #include "coordinator/edit/primary_key.h"
 
-#include "common/catalog/declaration.h"
-#include "common/catalog/key_range.h"
+#include "common/catalog/model/declaration.h"
+#include "common/catalog/model/key_range.h"
 
 static json_t *spec_of(const File *file, Arena *arena) {
     json_t *spec = file->shard->spec ? json_loads(file->shard->spec, JSON_ALLOW_NUL, NULL) : NULL;

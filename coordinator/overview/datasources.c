@@ -2,8 +2,8 @@
  */
 #include <math.h>
 
-#include "common/base/number.h"
-#include "common/catalog/sizing.h"
+#include "common/base/text/number.h"
+#include "common/catalog/model/sizing.h"
 #include "coordinator/api/census.h"
 #include "coordinator/overview/overview.h"
 #include "coordinator/overview/survey.h"

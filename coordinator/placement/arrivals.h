@@ -1,7 +1,7 @@
 /* arrivals.h: the loads on their way in: attempts that have announced shards, and pending commits. */
 #pragma once
 
-#include "common/catalog/fleet.h"
+#include "common/catalog/cluster/fleet.h"
 #include "common/catalog/follower.h"
 #include "common/catalog/leader.h"
 

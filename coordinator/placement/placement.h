@@ -7,7 +7,7 @@
  * fullness, so moving ends. */
 #pragma once
 
-#include "common/catalog/serving.h"
+#include "common/catalog/cluster/serving.h"
 
 typedef struct {
     uint64_t capacity_bytes;

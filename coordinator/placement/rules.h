@@ -5,8 +5,8 @@
  * it. */
 #pragma once
 
-#include "common/base/period.h"
-#include "common/catalog/listing.h"
+#include "common/base/time/period.h"
+#include "common/catalog/cluster/listing.h"
 #include "common/dialect/field.h"
 
 /* The name of the document with the default rules. */

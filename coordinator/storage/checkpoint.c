@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/log.h"
-#include "common/catalog/archive.h"
+#include "common/catalog/archive/archive.h"
 
 static int compare_live_seqs(const void *a, const void *b) {
     uint64_t left = ((const Manifest *)a)->live_seq, right = ((const Manifest *)b)->live_seq;

@@ -1,6 +1,6 @@
 #include "coordinator/storage/identity.h"
 
-#include "common/catalog/archive.h"
+#include "common/catalog/archive/archive.h"
 
 /* Redis comes first. Until it has been checked once it holds nothing, so a crash in between is harmless. */
 static Status found_cluster(Leader leader, Store *store, const char *id, Arena *arena, ClusterFile *out,

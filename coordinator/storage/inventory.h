@@ -1,7 +1,7 @@
 /* inventory.h: which segment files deep storage holds, learnt by listing and not by a request for each. */
 #pragma once
 
-#include "common/catalog/shard.h"
+#include "common/catalog/model/shard.h"
 #include "common/storage/store.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "coordinator/storage/keeping.h"
 
-#include "common/catalog/archive.h"
+#include "common/catalog/archive/archive.h"
 #include "common/node/metrics.h"
 #include "coordinator/storage/checkpoint.h"
 

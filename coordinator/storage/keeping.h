@@ -3,7 +3,7 @@
 
 #include "common/catalog/follower.h"
 #include "common/catalog/leader.h"
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 #include "common/storage/store.h"
 
 void keeping_register_metrics(void);

@@ -1,7 +1,7 @@
 #include "coordinator/storage/recover.h"
 
 #include "common/base/log.h"
-#include "common/catalog/restore.h"
+#include "common/catalog/archive/restore.h"
 #include "coordinator/edit/files.h"
 #include "coordinator/storage/inventory.h"
 

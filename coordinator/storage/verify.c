@@ -5,7 +5,7 @@
 
 #include "common/base/file.h"
 #include "common/base/log.h"
-#include "common/catalog/archive.h"
+#include "common/catalog/archive/archive.h"
 #include "common/exec/parallel.h"
 #include "common/segment/segment.h"
 #include "coordinator/edit/files.h"

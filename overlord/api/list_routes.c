@@ -1,4 +1,4 @@
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/dialect/field.h"
 #include "overlord/api/api.h"
 #include "overlord/api/task_status.h"

@@ -1,7 +1,7 @@
 /* The sampler: the first rows of a spec's input, as they are and as a load would store them before rollup. It
  * reads through the same formats and shaper as a task, in this process, and stores nothing. */
 #include "common/base/file.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "overlord/api/api.h"
 #include "overlord/ingest/read.h"
 #include "overlord/tasks/worker.h"

@@ -1,5 +1,5 @@
 #include "common/base/log.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/node/forward.h"
 #include "common/node/metrics.h"
 #include "overlord/api/api.h"

@@ -1,5 +1,5 @@
 /* parse.c: reads the spec of a compact task. */
-#include "common/catalog/commit.h"
+#include "common/catalog/model/commit.h"
 #include "common/dialect/time_spec.h"
 #include "overlord/compact/compact.h"
 #include "overlord/spec/columns.h"

@@ -1,5 +1,5 @@
 /* run.c: chooses the chunks of a compact task, and rewrites them, as many at once as have the same shape. */
-#include "common/catalog/listing.h"
+#include "common/catalog/cluster/listing.h"
 #include "overlord/compact/rewrite.h"
 #include "overlord/format/segment.h"
 #include "overlord/source/stored.h"

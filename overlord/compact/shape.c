@@ -1,6 +1,6 @@
 #include "overlord/compact/shape.h"
 
-#include "common/catalog/key_range.h"
+#include "common/catalog/model/key_range.h"
 #include "common/segment/facts.h"
 #include "overlord/spec/keys.h"
 

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/catalog/timeline.h"
+#include "common/catalog/model/timeline.h"
 #include "common/segment/options.h"
 #include "common/segment/segment.h"
 

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "common/base/number.h"
-#include "common/base/timestamp.h"
-#include "common/catalog/declaration.h"
-#include "overlord/format/text.h"
+#include "common/base/text/number.h"
+#include "common/base/time/timestamp.h"
+#include "common/catalog/model/declaration.h"
+#include "overlord/format/text/text.h"
 
 static bool is_word(Text text, const char *word) {
     return text.size == strlen(word) && g_ascii_strncasecmp(text.data, word, text.size) == 0;

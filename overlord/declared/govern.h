@@ -2,7 +2,7 @@
  * compaction. */
 #pragma once
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "overlord/source/source.h"
 #include "overlord/spec/spec.h"
 

@@ -1,6 +1,6 @@
 #include "overlord/declared/unique.h"
 
-#include "common/catalog/key_range.h"
+#include "common/catalog/model/key_range.h"
 #include "common/segment/facts.h"
 #include "overlord/source/stored.h"
 #include "overlord/sql/local.h"

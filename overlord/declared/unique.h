@@ -6,7 +6,7 @@
  * Each shardSpec gets a key range, so that later loads fetch only the segments that could clash. */
 #pragma once
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "overlord/ingest/job.h"
 
 typedef struct KeyCheck KeyCheck;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 typedef struct PathStep {
     enum { STEP_MEMBER, STEP_INDEX, STEP_ALL, STEP_WHERE } kind;

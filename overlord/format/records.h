@@ -1,7 +1,7 @@
 /* records.h: a batch of input rows, by column, as a format reads them. */
 #pragma once
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/vector/vector.h"
 #include "overlord/format/cell.h"
 

@@ -5,8 +5,8 @@
 
 #include <jansson.h>
 
-#include "common/base/interval.h"
 #include "common/base/pack.h"
+#include "common/base/time/interval.h"
 #include "overlord/source/source.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "overlord/ingest/borrow.h"
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "common/segment/column.h"
 #include "overlord/format/segment.h"
 #include "overlord/rows/slice.h"

@@ -4,7 +4,7 @@
 
 #include "common/vector/nested/convert.h"
 #include "overlord/format/documents.h"
-#include "overlord/format/text.h"
+#include "overlord/format/text/text.h"
 #include "overlord/rows/column_builder.h"
 
 /* These return NULL, with *out set or with *is_null, or else what is wrong with the value. */

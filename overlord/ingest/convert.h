@@ -2,7 +2,7 @@
  * what a value means. */
 #pragma once
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "overlord/ingest/sieve.h"
 #include "overlord/spec/data_schema.h"
 

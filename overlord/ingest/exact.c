@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "common/base/decimal.h"
-#include "overlord/format/text.h"
+#include "common/base/text/decimal.h"
+#include "overlord/format/text/text.h"
 #include "overlord/rows/column_builder.h"
 
 enum { MOST_DIGITS = 40 };

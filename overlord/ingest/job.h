@@ -2,7 +2,7 @@
  * segments. */
 #pragma once
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "common/catalog/task.h"
 #include "common/exec/execution.h"
 #include "overlord/segments/generate.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "overlord/format/text.h"
+#include "overlord/format/text/text.h"
 #include "overlord/ingest/convert.h"
 
 /* The years 0 to 9999. A time beyond them is nearly always a number in the wrong unit. */

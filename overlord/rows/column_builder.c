@@ -1,6 +1,6 @@
 #include "overlord/rows/column_builder.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/segment/writer.h"
 #include "common/vector/nested/convert.h"
 #include "overlord/rows/kernels.h"

@@ -7,7 +7,7 @@
  * nothing that is read back depends on which thread came first. */
 #pragma once
 
-#include "common/base/interval.h"
+#include "common/base/time/interval.h"
 #include "common/vector/vector.h"
 
 /* What the shuffles of one task share. */

@@ -1,6 +1,6 @@
 #include "overlord/segments/partition.h"
 
-#include "common/catalog/shard_spec.h"
+#include "common/catalog/model/shard_spec.h"
 #include "common/exec/parallel.h"
 #include "overlord/segments/row_hash.h"
 #include "overlord/segments/table.h"

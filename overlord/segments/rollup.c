@@ -3,7 +3,7 @@
  * up again. */
 #include "overlord/segments/rollup.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/aggregate.h"
 #include "overlord/segments/row_hash.h"
 #include "overlord/segments/table.h"

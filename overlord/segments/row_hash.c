@@ -1,7 +1,7 @@
 #include "overlord/segments/row_hash.h"
 
 #include "common/base/hash.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 /* Null hashes as 0. */
 static uint64_t hash_value(const Vector *flat, size_t row) {

@@ -1,7 +1,7 @@
 /* source.h: a spec's inputSource, and the list of files that it stands for. */
 #pragma once
 
-#include "common/base/interval.h"
+#include "common/base/time/interval.h"
 #include "common/catalog/catalog.h"
 #include "common/storage/store.h"
 #include "overlord/source/input.h"

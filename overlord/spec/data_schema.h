@@ -1,7 +1,7 @@
 /* data_schema.h: a spec's dataSchema: which columns a load stores, and how it gets them from its input. */
 #pragma once
 
-#include "common/base/time_pattern.h"
+#include "common/base/time/time_pattern.h"
 #include "common/dialect/sketch.h"
 #include "common/segment/options.h"
 #include "overlord/spec/formula.h"

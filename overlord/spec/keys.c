@@ -1,6 +1,6 @@
 #include "overlord/spec/keys.h"
 
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 
 bool names_contain(Names names, const char *name) {
     for (size_t i = 0; i < names.count; i++)

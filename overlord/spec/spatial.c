@@ -1,6 +1,6 @@
 #include "overlord/spec/spatial.h"
 
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 
 static void append_call(Buffer *source, const char *before, const char *field, const char *after) {
     buffer_append_string(source, before);

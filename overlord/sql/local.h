@@ -1,7 +1,7 @@
 /* local.h: runs a plan within a task, on segments from deep storage and on the files of table functions. */
 #pragma once
 
-#include "common/catalog/timeline.h"
+#include "common/catalog/model/timeline.h"
 #include "common/exec/fragment.h"
 #include "common/exec/operator.h"
 #include "overlord/ingest/job.h"

@@ -1,5 +1,5 @@
 /* run.c: binds the statement of a SQL task, and loads the rows of its plan. */
-#include "common/catalog/listing.h"
+#include "common/catalog/cluster/listing.h"
 #include "common/plan/join/settle.h"
 #include "overlord/declared/govern.h"
 #include "overlord/ingest/read.h"

@@ -1,6 +1,6 @@
 #include "overlord/subtasks/building.h"
 
-#include "common/catalog/commit.h"
+#include "common/catalog/model/commit.h"
 #include "overlord/segments/table.h"
 
 typedef struct {

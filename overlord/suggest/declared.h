@@ -1,7 +1,7 @@
 /* declared.h: lets the declaration of a table settle what would otherwise be worked out from the input. */
 #pragma once
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "overlord/suggest/survey.h"
 
 /* Amends `wishes`, and fails for one that the table contradicts. */

@@ -1,7 +1,7 @@
 #include "overlord/suggest/layout.h"
 
-#include "overlord/format/fields.h"
-#include "overlord/format/text.h"
+#include "overlord/format/text/fields.h"
+#include "overlord/format/text/text.h"
 #include "overlord/ingest/exact.h"
 #include "overlord/suggest/time_guess.h"
 

@@ -1,6 +1,6 @@
 #include "overlord/suggest/profile.h"
 
-#include "overlord/format/text.h"
+#include "overlord/format/text/text.h"
 #include "overlord/ingest/exact.h"
 
 enum { FITS_ANY = FITS_LONG | FITS_DOUBLE, NUMBER_LIMIT_BYTES = 64, EXAMPLE_BYTES = 60 };

@@ -1,7 +1,7 @@
 /* profile.h: what the values of one column have shown, and the dimension that loses none of them. */
 #pragma once
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "overlord/suggest/time_guess.h"
 #include "overlord/suggest/wishes.h"
 

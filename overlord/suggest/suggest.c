@@ -1,6 +1,6 @@
 #include "overlord/suggest/suggest.h"
 
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 #include "overlord/declared/govern.h"
 #include "overlord/spec/columns.h"
 #include "overlord/suggest/declared.h"

@@ -1,7 +1,7 @@
 /* survey.h: reads an input as a task would, but only to learn about it. */
 #pragma once
 
-#include "common/node/http.h"
+#include "common/node/http/http.h"
 #include "overlord/ingest/load.h"
 #include "overlord/suggest/profile.h"
 

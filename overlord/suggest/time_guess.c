@@ -1,7 +1,7 @@
 #include "overlord/suggest/time_guess.h"
 
-#include "common/base/interval.h"
-#include "overlord/format/text.h"
+#include "common/base/time/interval.h"
+#include "overlord/format/text/text.h"
 
 /* A number is taken for a time from 1973 to 2103, where no two units overlap. */
 #define LEAST_NUMBER_MS 1e11

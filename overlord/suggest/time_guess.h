@@ -1,7 +1,7 @@
 /* time_guess.h: the ways to spell a time, and how many of a column's values each of them reads. */
 #pragma once
 
-#include "common/base/time_pattern.h"
+#include "common/base/time/time_pattern.h"
 #include "overlord/format/records.h"
 
 typedef struct {

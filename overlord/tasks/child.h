@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/catalog/task.h"
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 #include "common/storage/store.h"
 
 typedef struct {

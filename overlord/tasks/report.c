@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/catalog/sizing.h"
+#include "common/catalog/model/sizing.h"
 
 enum { CHUNKS_LISTED_AT_MOST = 1000 };
 

@@ -1,7 +1,7 @@
 #include "overlord/tasks/scheduler.h"
 
 #include "common/base/log.h"
-#include "common/catalog/member.h"
+#include "common/catalog/cluster/member.h"
 #include "common/node/metrics.h"
 #include "overlord/tasks/helping.h"
 #include "overlord/tasks/task_log.h"

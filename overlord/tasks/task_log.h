@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/catalog/task.h"
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 #include "common/storage/store.h"
 
 /* Creates the folder. Free the path with g_free. */

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "common/catalog/task.h"
-#include "common/node/settings.h"
+#include "common/node/settings/settings.h"
 #include "overlord/ingest/load.h"
 
 #define OWN_SERVERS_VARIABLE "TASK_OWN_SERVERS" /* by which a worker learns Access.own_servers */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "broker/cluster/state.h"
-#include "common/catalog/archive.h"
+#include "common/catalog/archive/archive.h"
 #include "coordinator/compaction/policy.h"
 #include "coordinator/edit/request.h"
 #include "coordinator/placement/round.h"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/dialect/expression.h"
 #include "common/expr/aggregate.h"
 #include "common/expr/evaluate.h"

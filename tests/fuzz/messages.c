@@ -2,8 +2,8 @@
  * Each decoder gets every input. */
 #include <xxhash.h>
 
-#include "common/catalog/manifest.h"
-#include "common/catalog/serving.h"
+#include "common/catalog/archive/manifest.h"
+#include "common/catalog/cluster/serving.h"
 #include "common/expr/sketch/sketch.h"
 #include "tests/fuzz/fuzz.h"
 

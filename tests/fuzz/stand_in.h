@@ -2,7 +2,7 @@
  * and so is what a historical does with a fragment. */
 #pragma once
 
-#include "common/node/http.h"
+#include "common/node/http/http.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A request, and how the cluster behaves while it is served. */

@@ -1,5 +1,5 @@
 /* times.c: the target for timestamps, intervals, periods, zones and patterns. */
-#include "common/base/time_pattern.h"
+#include "common/base/time/time_pattern.h"
 #include "tests/fuzz/fuzz.h"
 
 /* In a block of its own, so that a read past either end shows. */

@@ -1,5 +1,5 @@
 /* probe_hasty_coordinator.c: a coordinator that turns a commit live without waiting for its shards. */
-#include "common/catalog/fleet.h"
+#include "common/catalog/cluster/fleet.h"
 
 typeof(fleet_served_count) __real_fleet_served_count, __wrap_fleet_served_count;
 

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 #include "common/exec/parallel.h"
 #include "overlord/format/format.h"
 #include "overlord/format/json_shim.h"

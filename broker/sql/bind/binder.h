@@ -5,7 +5,7 @@
 #pragma once
 
 #include "broker/sql/bind/bind.h"
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 #include "common/plan/join/subquery.h"
 
 typedef struct Correlation Correlation;

@@ -1,6 +1,6 @@
 /* comparisons.c: the operators that compare values, and the conversions that come first. */
 #include "broker/sql/bind/function.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 /* `value` in the form in which it is compared with `other`. A literal gives way to a column, so that the
  * column's indexes serve and its longs stay exact. */

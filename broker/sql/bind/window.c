@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "broker/sql/bind/function.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/plan/window.h"
 
 typedef struct {

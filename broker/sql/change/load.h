@@ -7,9 +7,9 @@
 
 #include <jansson.h>
 
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 #include "common/exec/execution.h"
-#include "common/node/http.h"
+#include "common/node/http/http.h"
 #include "common/plan/plan.h"
 
 /* Files that a statement reads. In its plan they are a scan of the datasource "/N", for the Nth of them,

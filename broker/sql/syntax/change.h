@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/sql/syntax/parser.h"
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 
 typedef enum {
     CHANGE_INSERT,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "broker/sql/syntax/change.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 enum { MOST_HASH_PARTITIONS = 10000 };
 

@@ -1,6 +1,6 @@
 /* interval.c: parses INTERVAL '1 02:03' DAY TO MINUTE and its kin into a number of months or milliseconds. */
 #include "broker/sql/syntax/parser.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 
 typedef struct {
     const char *name;

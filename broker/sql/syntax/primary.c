@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "broker/sql/syntax/parser.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 static const SqlNode *null_literal(Parser *parser, Position position) {
     return parser_literal(parser, position, SQL_NULL, value_null(TYPE_STRING));

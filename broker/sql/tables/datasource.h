@@ -4,7 +4,7 @@
 
 #include "broker/cluster/cluster.h"
 #include "broker/sql/relation.h"
-#include "common/catalog/declaration.h"
+#include "common/catalog/model/declaration.h"
 
 /* `stored` is the merged schema of its segments, and `declared` may be NULL. */
 SqlRelation datasource_relation(Builder *builder, const char *name, Schema stored,

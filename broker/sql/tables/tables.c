@@ -2,7 +2,7 @@
 
 #include "broker/query/lookups.h"
 #include "broker/sql/tables/datasource.h"
-#include "common/base/suggest.h"
+#include "common/base/text/suggest.h"
 
 const SystemSchema system_schemas[] = {{"INFORMATION_SCHEMA", information_tables}, {"sys", sys_tables}, {0}};
 

@@ -1,7 +1,7 @@
 #include "common/dialect/expression/syntax.h"
 
 #include "common/base/buffer.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/expr.h"
 
 typedef struct {

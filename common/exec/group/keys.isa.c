@@ -3,7 +3,7 @@
 #include "common/exec/group/keys.h"
 
 #include "common/base/hash.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 #ifdef __AVX512VBMI2__
 #include <immintrin.h>

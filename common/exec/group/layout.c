@@ -1,6 +1,6 @@
 #include "common/exec/group/layout.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 
 const Layout *layout_new(Arena *arena, const ValueType *key_types, size_t key_count,
                          const AggregateCall *calls, size_t call_count) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/exec/group/keys.h"
 #include "common/vector/mask.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/exec/group/keys.h"
 #include "common/plan/top.h"
 

@@ -1,6 +1,6 @@
 #include "common/exec/join/band.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/vector/sort.h"
 
 /* Longs that order as the values do, with `for_null` for a null. */

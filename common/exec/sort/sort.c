@@ -1,6 +1,6 @@
 #include "common/exec/sort/sort.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/encoding/integer/predicate.h"
 #include "common/exec/projection.h"
 #include "common/exec/sort/runs.h"

@@ -1,5 +1,5 @@
 /* frames.c: finds the peers and the frame of each row, in one sweep for each bound. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/exec/window/sorted.h"
 #include "common/vector/key_index.h"
 

@@ -1,6 +1,6 @@
 #include "common/exec/window/window.h"
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/exec/buckets.h"
 #include "common/exec/projection.h"
 #include "common/exec/window/sorted.h"

@@ -1,5 +1,5 @@
 /* basic.isa.c: counts, sums, means, minimums and maximums of numbers. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/aggregate.h"
 
 UPDATE(count_update) {

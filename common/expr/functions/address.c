@@ -1,7 +1,7 @@
 /* address.c: IP addresses and subnets. An IPv4 address is dotted text, or a long of 32 bits. */
 #include <arpa/inet.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/expr.h"
 #include "common/expr/functions/text/writer.h"
 

@@ -1,7 +1,7 @@
 /* bucket.h: rounding instants to a granularity, as the planner and the scan need to know it. */
 #pragma once
 
-#include "common/base/period.h"
+#include "common/base/time/period.h"
 #include "common/expr/expr.h"
 
 /* The start of the bucket of each instant, or the first bucket boundary that is not before it. */

@@ -1,5 +1,5 @@
 /* cast.isa.c: conversions between types. A string that is not a number becomes null. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/map.h"
 
 KERNEL(to_long) {

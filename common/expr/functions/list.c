@@ -1,7 +1,7 @@
 /* list.c: the functions that the engine itself needs on whole multi-value rows. */
 #include "common/vector/list.h"
 
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 #include "common/expr/map.h"
 
 /* True if any value is; otherwise unknown if any value is. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/map.h"
 
 static double cot(double x) { return cos(x) / sin(x); }

@@ -1,6 +1,6 @@
 /* membership.c: the functions that find a value among literals, through a hash set or by its place. */
 #include "common/base/hash.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/expr.h"
 #include "common/expr/map.h"
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/base/decimal.h"
+#include "common/base/text/decimal.h"
 #include "common/expr/map.h"
 
 enum { MOST_PLACES = 400 }; /* no double has a digit further from the point */

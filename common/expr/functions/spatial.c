@@ -3,7 +3,7 @@
  * As in Druid, coordinates are floats, a border counts as inside, and text that is no point is outside. */
 #include <math.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/expr.h"
 #include "common/expr/map.h"
 

@@ -3,8 +3,8 @@
  * Each is built over the coarsest time bucket that decides it, which a scan knows for whole runs of rows. */
 #pragma once
 
-#include "common/base/calendar.h"
-#include "common/base/time_pattern.h"
+#include "common/base/time/calendar.h"
+#include "common/base/time/time_pattern.h"
 #include "common/expr/expr.h"
 
 const Expr *expr_time_field(Builder *builder, const Expr *instant, CalendarField field, TimeZone *zone);

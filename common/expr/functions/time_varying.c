@@ -2,7 +2,7 @@
  *
  * Each different text is read once a batch. A null or empty one stands for the default. */
 #include "common/base/hash.h"
-#include "common/base/time_pattern.h"
+#include "common/base/time/time_pattern.h"
 #include "common/expr/functions/time.h"
 #include "common/expr/map.h"
 

@@ -1,7 +1,7 @@
 /* aggregates.c: the aggregates of calls.h. Each takes an item or a sketch, and then a form. */
 #include <math.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/sketch/calls.h"
 
 SketchForm sketch_form_at(const Expr *const *literals) {

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "common/base/hash.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/sketch/sketch.h"
 
 enum { FEWEST_SLOTS = 4, SLOTS_PER_RUN = 16, RANK_COUNT = 64 };

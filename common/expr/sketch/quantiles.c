@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "common/base/hash.h"
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/sketch/sketch.h"
 
 enum { STACK_ITEMS = 1024 };

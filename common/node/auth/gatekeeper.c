@@ -5,7 +5,7 @@
 #include "common/node/auth/password.h"
 #include "common/node/auth/user_routes.h"
 #include "common/node/auth/web_pages.h"
-#include "common/node/http_server.h"
+#include "common/node/http/http_server.h"
 
 struct Gatekeeper {
     const Settings *settings;

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "common/node/http.h"
-#include "common/node/settings.h"
+#include "common/node/http/http.h"
+#include "common/node/settings/settings.h"
 
 /* Thread-safe. */
 typedef struct Gatekeeper Gatekeeper;

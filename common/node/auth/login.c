@@ -3,7 +3,7 @@
 #include <sodium.h>
 
 #include "common/base/log.h"
-#include "common/base/timestamp.h"
+#include "common/base/time/timestamp.h"
 #include "common/dialect/field.h"
 #include "common/node/auth/password.h"
 

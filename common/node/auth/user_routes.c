@@ -5,7 +5,7 @@
 #include "common/dialect/field.h"
 #include "common/node/auth/login.h"
 #include "common/node/auth/password.h"
-#include "common/node/http_server.h"
+#include "common/node/http/http_server.h"
 
 #define USERS "/henge/v1/users"
 

@@ -1,6 +1,6 @@
 #include "common/node/auth/web_pages.h"
 
-#include "common/node/http_server.h"
+#include "common/node/http/http_server.h"
 
 /* No public DNS answers for these. By the last, a container of Docker Desktop calls its host. */
 #define LOCAL_NAMES "*.localhost,host.docker.internal"

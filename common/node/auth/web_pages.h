@@ -2,8 +2,8 @@
  * than browsers send no Origin, and the Host that they were told to call, so they pass. */
 #pragma once
 
-#include "common/node/http.h"
-#include "common/node/settings.h"
+#include "common/node/http/http.h"
+#include "common/node/settings/settings.h"
 
 /* Any page can make a browser POST plain text, such as DROP TABLE, along with a password that it remembers.
  * It can cause a GET too, but that changes nothing, and the page cannot read the answer. */

@@ -19,8 +19,8 @@
 #pragma once
 
 #include "common/base/buffer.h"
-#include "common/base/number.h"
 #include "common/base/status.h"
+#include "common/base/text/number.h"
 #include "common/vector/type.h"
 
 /* Of parsed text. Input formats allow less. */

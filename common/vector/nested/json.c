@@ -1,7 +1,7 @@
 /* json.c: documents to and from JSON text. A library's tree would cost allocations for each row. */
 #include <math.h>
 
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 #include "common/vector/nested/document.h"
 
 /* Functions can wrap a document of the greatest depth in further ones. */

@@ -1,6 +1,6 @@
 #include "common/vector/nested/path.h"
 
-#include "common/base/json_text.h"
+#include "common/base/text/json_text.h"
 
 static bool take(Text *rest, const char *prefix) {
     size_t size = strlen(prefix);

@@ -1,6 +1,6 @@
 #include "overlord/format/parquet/alp.h"
 
-#include "common/base/decimal.h"
+#include "common/base/text/decimal.h"
 #include "overlord/format/parquet/runs.h"
 
 Alp alp_of(Cursor input) {

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "common/base/decimal.h"
-#include "common/base/number.h"
-#include "common/base/timestamp.h"
+#include "common/base/text/decimal.h"
+#include "common/base/text/number.h"
+#include "common/base/time/timestamp.h"
 #include "overlord/format/json_shim.h"
 #include "overlord/format/parquet/damage.h"
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/base/decimal.h"
-#include "common/base/number.h"
+#include "common/base/text/decimal.h"
+#include "common/base/text/number.h"
 #include "tests/unit/support/segments.h"
 #include "tests/unit/support/unit.h"
 

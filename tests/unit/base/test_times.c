@@ -1,7 +1,7 @@
 /* test_times.c: dates, zones, periods and buckets, against known values, GLib and the C library. */
 #include <time.h>
 
-#include "common/base/calendar.h"
+#include "common/base/time/calendar.h"
 #include "tests/unit/support/segments.h"
 #include "tests/unit/support/unit.h"
 

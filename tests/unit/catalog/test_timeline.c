@@ -1,5 +1,5 @@
 /* test_timeline.c: the timeline against a model that runs the live tasks one by one, in order of ticket. */
-#include "common/catalog/timeline.h"
+#include "common/catalog/model/timeline.h"
 #include "tests/unit/support/catalogs.h"
 #include "tests/unit/support/segments.h"
 #include "tests/unit/support/unit.h"

@@ -9,7 +9,7 @@
  *
  * "engine: " starts a formula of the engine's own functions, and "extract: " and "search: " a JSON spec for
  * the column after it. The answer "error: TEXT" is a failure whose message or hint contains TEXT. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/dialect/expression.h"
 #include "common/dialect/expression/syntax.h"
 #include "common/dialect/extraction.h"

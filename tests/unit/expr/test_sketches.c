@@ -1,7 +1,7 @@
 /* Sketches keep to their stated error, however they are split and merged, and survive damaged bytes. */
 #include <math.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/sketch/sketch.h"
 #include "tests/unit/support/segments.h"
 #include "tests/unit/support/unit.h"

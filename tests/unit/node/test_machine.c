@@ -1,6 +1,6 @@
 /* test_machine.c: the limits of control groups, on made-up hierarchies. */
 #include "common/base/file.h"
-#include "common/node/machine.h"
+#include "common/node/settings/machine.h"
 #include "tests/unit/support/unit.h"
 
 #define GIB (INT64_C(1) << 30)

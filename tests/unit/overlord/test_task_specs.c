@@ -1,4 +1,4 @@
-#include "common/catalog/shard_spec.h"
+#include "common/catalog/model/shard_spec.h"
 #include "overlord/source/glob.h"
 #include "overlord/source/hosts.h"
 #include "tests/unit/support/loads.h"

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/segment/facts.h"
 #include "tests/unit/support/segments.h"
 #include "tests/unit/support/unit.h"

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "common/base/file.h"
-#include "common/catalog/member.h"
+#include "common/catalog/cluster/member.h"
 #include "common/catalog/redis.h"
 #include "tests/unit/support/unit.h"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/base/decimal.h"
-#include "common/base/number.h"
+#include "common/base/text/decimal.h"
+#include "common/base/text/number.h"
 #include "common/expr/functions/text/writer.h"
 
 /* In the order of FLAG_LETTERS. */

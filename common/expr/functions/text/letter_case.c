@@ -1,5 +1,5 @@
 /* letter_case.c: capitals and small letters. */
-#include "common/base/locale.h"
+#include "common/base/text/locale.h"
 #include "common/expr/expr.h"
 #include "common/expr/functions/text/writer.h"
 

@@ -1,5 +1,5 @@
 /* sort_key.c: Druid's orders of strings, as keys whose bytes are in that order. A key is not UTF-8. */
-#include "common/base/number.h"
+#include "common/base/text/number.h"
 #include "common/expr/expr.h"
 #include "common/expr/functions/text/writer.h"
 

@@ -1,0 +1,123 @@
+#include "common/catalog/model/declaration.h"
+
+#include <jansson.h>
+
+#include "common/base/time/timestamp.h"
+
+static const DeclaredType types[] = {
+    {"BOOLEAN", TYPE_LONG, 0, 1, SPELLED_AS_BOOLEAN},
+    {"TINYINT", TYPE_LONG, INT8_MIN, INT8_MAX},
+    {"SMALLINT", TYPE_LONG, INT16_MIN, INT16_MAX},
+    {"INTEGER", TYPE_LONG, INT32_MIN, INT32_MAX},
+    {"BIGINT", TYPE_LONG, INT64_MIN, INT64_MAX},
+    {"TIMESTAMP", TYPE_LONG, TIME_MIN, TIME_MAX, SPELLED_AS_TIME},
+    {"FLOAT", TYPE_FLOAT},
+    {"DOUBLE", TYPE_DOUBLE},
+    {"VARCHAR", TYPE_STRING},
+    {"BIGINT ARRAY", TYPE_LONG_ARRAY},
+    {"DOUBLE ARRAY", TYPE_DOUBLE_ARRAY},
+    {"VARCHAR ARRAY", TYPE_STRING_ARRAY},
+    {"JSON", TYPE_JSON},
+};
+
+const DeclaredType *declared_type_find(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        if (g_str_equal(types[i].name, name))
+            return &types[i];
+    return NULL;
+}
+
+bool column_names_contain(ColumnNames names, const char *name) {
+    for (size_t i = 0; i < names.count; i++)
+        if (g_str_equal(names.items[i], name))
+            return true;
+    return false;
+}
+
+DeclaredColumn *declaration_find(const Declaration *declaration, const char *name) {
+    for (size_t c = 0; c < declaration->column_count; c++)
+        if (g_str_equal(declaration->columns[c].name, name))
+            return &declaration->columns[c];
+    return NULL;
+}
+
+Granularity granularity_of_text(const char *period) {
+    Period parsed;
+    return period_parse(text_of(period), &parsed) ? granularity_of_period(parsed, NULL) : GRANULARITY_ALL;
+}
+
+static json_t *names_to_json(ColumnNames names) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < names.count; i++)
+        json_array_append_new(list, json_string(names.items[i]));
+    return list;
+}
+
+#define COLUMN_FORMAT "{s:s, s:s, s:b, s:I, s:s, s:s}"
+
+Bytes declaration_encode(const Declaration *declaration, Arena *arena) {
+    json_t *columns = json_array();
+    for (size_t c = 0; c < declaration->column_count; c++) {
+        const DeclaredColumn *column = &declaration->columns[c];
+        json_array_append_new(columns, json_pack(COLUMN_FORMAT, "name", column->name, "type",
+                                                 column->type->name, "notNull", column->not_null, "maxLength",
+                                                 (json_int_t)column->max_chars, "encoding",
+                                                 encoding_name(column->options.encoding), "compression",
+                                                 compression_name(column->options.compression)));
+    }
+    json_t *json =
+        json_pack("{s:o, s:o, s:o, s:I, s:s?, s:o}", "columns", columns, "primaryKey",
+                  names_to_json(declaration->key), "hashColumns", names_to_json(declaration->hashed),
+                  "hashPartitions", (json_int_t)declaration->bucket_count, "partitionedBy",
+                  declaration->period, "clusteredBy", names_to_json(declaration->clustered));
+    char *text = json_dumps(json, JSON_COMPACT);
+    json_decref(json);
+    arena_defer(arena, free, text);
+    return bytes_of_text(text_of(text));
+}
+
+static bool decode_column(json_t *json, DeclaredColumn *out) {
+    const char *type, *encoding, *compression;
+    int not_null;
+    json_int_t max_chars;
+    if (json_unpack(json, COLUMN_FORMAT, "name", &out->name, "type", &type, "notNull", &not_null, "maxLength",
+                    &max_chars, "encoding", &encoding, "compression", &compression) != 0)
+        return false;
+    *out = (DeclaredColumn){out->name, declared_type_find(type), not_null, max_chars};
+    Error error;
+    return out->type && encoding_parse(encoding, &out->options.encoding, &error) == STATUS_OK &&
+           compression_parse(compression, &out->options.compression, &error) == STATUS_OK;
+}
+
+static bool decode_names(const Declaration *declaration, json_t *list, Arena *arena, ColumnNames *out) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        if (!name || !declaration_find(declaration, name))
+            return false;
+        arena_append(arena, out->items, out->count, name);
+    }
+    return true;
+}
+
+Status declaration_decode(Bytes value, Arena *arena, Declaration **out, Error *error) {
+    *out = NULL;
+    if (value.size == 0)
+        return STATUS_OK;
+    json_t *json = json_loadb((const char *)value.data, value.size, 0, NULL),
+           *columns = json_object_get(json, "columns");
+    arena_defer(arena, (GDestroyNotify)json_delete, json);
+    Declaration *declaration = arena_new(arena, Declaration);
+    *declaration =
+        (Declaration){arena_array(arena, DeclaredColumn, json_array_size(columns)), json_array_size(columns),
+                      .bucket_count = json_integer_value(json_object_get(json, "hashPartitions")),
+                      .period = json_string_value(json_object_get(json, "partitionedBy"))};
+    bool valid = declaration->column_count > 0;
+    for (size_t c = 0; valid && c < declaration->column_count; c++)
+        valid = decode_column(json_array_get(columns, c), &declaration->columns[c]);
+    if (!valid || !decode_names(declaration, json_object_get(json, "primaryKey"), arena, &declaration->key) ||
+        !decode_names(declaration, json_object_get(json, "hashColumns"), arena, &declaration->hashed) ||
+        !decode_names(declaration, json_object_get(json, "clusteredBy"), arena, &declaration->clustered))
+        return error_set(error, STATUS_CORRUPT, "a table's declaration is damaged, or from a newer release");
+    *out = declaration;
+    return STATUS_OK;
+}

@@ -1,0 +1,65 @@
+/* http_server.h: the HTTP server's life, and the state that its files share. For common/node alone. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "common/base/arena.h"
+#include "common/node/auth/gatekeeper.h"
+#include "common/node/http/tls.h"
+
+/* Binds `address` and *port, and stores the port that it got. Request bodies count against `budget`. */
+MUST_USE Status http_server_open(const char *address, int *port, Budget *budget, HttpServer **out,
+                                 Error *error);
+void http_server_add_routes(HttpServer *server, const HttpRoute *routes, size_t count, void *context);
+
+/* Each as {"method", "path", "permit"}, in the order in which they are tried. */
+json_t *http_server_list_routes(const HttpServer *server);
+
+/* `gatekeeper` and `tls` must last until it has stopped. */
+MUST_USE Status http_server_start(HttpServer *server, Gatekeeper *gatekeeper, const TlsFiles *tls,
+                                  Error *error);
+
+/* Accepts no more connections, gives running requests a few seconds, closes the connections, and waits for
+ * their threads. */
+void http_server_stop(HttpServer *server);
+void http_server_destroy(HttpServer *server);
+
+struct HttpRequest {
+    HttpServer *server;
+    struct MHD_Connection *connection;
+    int socket;
+    Arena *arena; /* holds the request too; a pointer, because getters allocate from a const request */
+    int64_t start_us;
+    const char *method;
+    const char *target; /* the path and the query string, as they were sent */
+    bool chunks_understood;
+
+    char **parts; /* of the path, decoded */
+    size_t part_count;
+    const HttpRoute *route; /* NULL until the headers are in, and if the request is refused */
+    void *route_context;
+    const User *user;
+    Error *refusal;
+
+    Buffer body;
+    size_t received_bytes; /* since the last part; those thrown away included */
+    HttpPart part;
+    bool more_follows; /* while take_part runs */
+
+    const char **headers; /* of the reply: name, value, name, value, ... */
+    size_t header_count;
+    unsigned failure_code;
+    const char *failure_name;
+    unsigned reply_code; /* 0 until the reply is queued */
+    Buffer reply;        /* the body, or the stream's current piece */
+    size_t reply_offset; /* how much of that piece has gone out */
+    HttpStream stream;
+    bool stream_done;
+};
+
+/* Sends `error` in Druid's shape. */
+void http_reply_error(HttpRequest *request, const Error *error);
+
+/* A connection is closed after some minutes of silence, which must not count while we are the silent side. */
+void http_pause_timeout(HttpRequest *request);
+void http_resume_timeout(HttpRequest *request);
