@@ -1,9 +1,13 @@
-"""SQLite as the independent engine, with the few functions that it lacks."""
+"""SQLite as the independent engine, with the few functions that it lacks.
+
+It is the one that APSW brings: Debian 12's, 3.40, gets some sliding windows and outer joins wrong.
+"""
 
 import functools
-import sqlite3
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
+
+import apsw
 
 from differential.tables import load_into_sqlite
 
@@ -29,15 +33,16 @@ class ValueAtHighest:
         if self.key is None or key > self.key:
             self.key, self.value = key, value
 
-    def finalize(self):
+    def final(self):
         return self.value
 
 
 def open_reference(tables, legacy):
-    database = sqlite3.connect(":memory:")
+    database = apsw.Connection(":memory:")
     database.execute("PRAGMA case_sensitive_like = ON")
-    database.create_function("calendar_floor", 3, calendar_floor, deterministic=True)
-    database.create_aggregate("value_at_highest", 2, ValueAtHighest)
-    for table in tables:
-        load_into_sqlite(database, table, legacy)
+    database.create_scalar_function("calendar_floor", calendar_floor, 3, deterministic=True)
+    database.create_aggregate_function("value_at_highest", ValueAtHighest, 2)
+    with database:
+        for table in tables:
+            load_into_sqlite(database, table, legacy)
     return database
