@@ -14,7 +14,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl e2fsprogs redis-server tzdata \
         libarchive13 libbrotli1 libcurl4 libdeflate0 libedit2 libexpat1 libglib2.0-0 libhiredis0.14 libjansson4 liblz4-1 \
         libmicrohttpd12 libmsgpackc2 libpcre2-8-0 libroaring0 libsimdjson14 libsnappy1v5 libsodium23 \
-        libicu72 libxxhash0 libzmq5 libzstd1 zlib1g \
+        libicu72 liblzma5 libxxhash0 libzmq5 libzstd1 zlib1g \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && useradd --uid 1000 henge \
     && install -d -o henge -g henge -m 700 /data /secrets

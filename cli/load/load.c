@@ -108,7 +108,7 @@ static void print_plan(const Loading *loading) {
     const json_t *dimensions = dimensions_of(loading->task);
     const json_t *types = declared(loading, "types");
     g_autoptr(GString) columns = g_string_new(types && !json_object_get(types, "__time") ? "" : "__time");
-    if (*member_text(time, "format"))
+    if (json_object_get(time, "column"))
         g_string_append_printf(columns, " (from %s, as %s)", member_text(time, "column"),
                                member_text(time, "format"));
     for (size_t i = 0; i < MIN(json_array_size(dimensions), LISTED_COLUMNS); i++) {

@@ -165,7 +165,7 @@ static Status prepare_spec(json_t *document, int64_t *row_count, Error *error) {
     json_object_del(document, "samplerConfig");
     json_t *spec = json_object_get(document, "spec");
     g_autoptr(json_t) defaults = json_pack("{s:{s:s, s:{s:s, s:i}}}", "dataSchema", "dataSource", "sample",
-                                           "timestampSpec", "column", "!no time!", "missingValue", 0);
+                                           "timestampSpec", "format", "none", "missingValue", 0);
     json_object_update_missing(spec, defaults);
     json_t *schema = json_object_get(spec, "dataSchema");
     if (!json_object_get(schema, "parser"))

@@ -72,7 +72,7 @@ static Status add_missing_columns(const Declaration *table, Arena *arena, DataSc
         if (data_schema_find(&given, column->name))
             continue;
         bool is_found = given.discovery && (!names_contain(given.exclusions, column->name) ||
-                                            g_str_equal(column->name, given.timestamp.column));
+                                            g_strcmp0(column->name, given.timestamp.column) == 0);
         if (!is_found && column->not_null)
             return error_set(error, STATUS_INVALID,
                              "the load lacks the column \"%.100s\", which is declared NOT NULL",

@@ -8,6 +8,7 @@
 #include "common/base/buffer.h"
 #include "overlord/format/records.h"
 #include "overlord/source/input.h"
+#include "overlord/source/room.h"
 #include "overlord/spec/keys.h"
 
 enum { INPUT_MAX_COLUMNS = 4096 };
@@ -15,7 +16,7 @@ enum { INPUT_MAX_COLUMNS = 4096 };
 typedef struct {
     Names fields;           /* the top-level fields that the task uses; a file need not have them */
     bool discovers;         /* it wants all others too, in the file's order */
-    const char *time_field; /* by which a header can be told from a title */
+    const char *time_field; /* by which a header can be told from a title; NULL for none */
     size_t split_bytes;     /* for text, the size to aim for */
     size_t split_count;     /* where splitting has a cost: how many of this file keep all threads busy */
     size_t memory_bytes;    /* the most that one thread may hold of what cannot be split, such as pages */
@@ -27,6 +28,7 @@ typedef struct {
     /* Puts a sentence in the task's report. Thread-safe. */
     void (*note)(void *context, const char *sentence);
     void *context;
+    RoomPool *pool; /* for what `memory_bytes` bounds, shared by all of a task's files */
     bool time_is_optional;
     Names number_fields; /* those of `fields` for which a number and its text are alike */
     struct Load *load;   /* for a format that drops rows itself, and must account for them */

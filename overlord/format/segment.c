@@ -61,7 +61,7 @@ static Status read_page(void *context, const Split *split, RecordSink *sink, Err
         readers[count++] = column_reader_new(&home, segment_column(segment, name));
     }
     /* The time also goes by the name that the spec expects, so one timestampSpec suits segments and files. */
-    bool renames_time = !schema_find(schema, request->time_field);
+    bool renames_time = request->time_field && !schema_find(schema, request->time_field);
 
     g_auto(Arena) arena = {.budget = request->budget};
     uint32_t page_rows = segment_page_rows(segment, page);

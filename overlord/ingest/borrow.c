@@ -9,7 +9,7 @@ static bool keeps_rows(const DataSchema *schema, const SegmentInput *input) {
     Interval times = segment_data_interval(input->segment);
     Intervals visible = intervals_touching(input->visible, times);
     return !schema->filter && !schema->transform_count && !schema->discovery && !schema->rollup &&
-           !schema->has_intervals && g_str_equal(schema->timestamp.column, TIME_COLUMN) &&
+           !schema->has_intervals && g_strcmp0(schema->timestamp.column, TIME_COLUMN) == 0 &&
            granularity_fixed_ms(&schema->query_granularity) == 1 && visible.count == 1 &&
            interval_covers(visible.items[0], times) &&
            interval_covers(data_schema_chunk(schema, times.start), times);

@@ -12,6 +12,7 @@
 #include "overlord/ingest/account.h"
 #include "overlord/ingest/roster.h"
 #include "overlord/rows/shuffle.h"
+#include "overlord/source/room.h"
 #include "overlord/spec/spec.h"
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct Load {
     size_t work_bytes;              /* for all readers, or all builders, together */
     _Atomic uint32_t segment_count; /* begun so far */
     uint32_t first_segment;         /* its number */
+    RoomPool pool;
     Account account;
     Roster roster;
 } Load;

@@ -36,7 +36,7 @@ static bool takes_number(const ColumnSpec *column) {
 }
 
 static bool is_only_a_number(const DataSchema *schema, const char *field) {
-    bool is_time = g_str_equal(field, schema->timestamp.column), is_used = is_time;
+    bool is_time = g_strcmp0(field, schema->timestamp.column) == 0, is_used = is_time;
     if (is_time && schema->timestamp.format != TIME_MILLIS && schema->timestamp.format != TIME_POSIX)
         return false;
     for (const ColumnSpec *column = schema->columns + 1; column < schema->columns + schema->column_count;
@@ -61,6 +61,7 @@ ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) 
                            .budget = &load->budget,
                            .note = add_note,
                            .context = &load->account,
+                           .pool = &load->pool,
                            .load = load};
     for (size_t c = 0; c < schema->column_count; c++) {
         request_inputs(arena, &request.fields, schema->columns[c].expression);
@@ -319,8 +320,10 @@ static Status take_records(RecordSink *sink, const Records *input, Error *error)
 
     TRY(apply_filter(shaper, shaper->format->filter, error));
     int64_t *times;
-    TRY(row_times_read(&schema->timestamp, g_hash_table_lookup(shaper->fields, schema->timestamp.column),
-                       &shaper->sieve, arena, &times, error));
+    const char *time_field = schema->timestamp.column;
+    TRY(row_times_read(&schema->timestamp,
+                       time_field ? g_hash_table_lookup(shaper->fields, time_field) : NULL, &shaper->sieve,
+                       arena, &times, error));
     TRY(apply_transforms(shaper, &times, error));
     int64_t *chunks = assign_chunks(shaper, times, count);
     Batch batch = {count};

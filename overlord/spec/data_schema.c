@@ -37,6 +37,17 @@ static Status parse_timestamp(SpecParser *parser, const Field *field, TimestampS
     *out = (TimestampSpec){.column = "timestamp", .format_name = "auto"};
     TRY(field_optional_string(field, "column", &out->column, error));
     TRY(field_optional_string(field, "format", &out->format_name, error));
+    Field missing = field_child(field, "missingValue");
+    out->has_missing_value = field_present(&missing);
+    if (out->has_missing_value)
+        TRY(instant_from_json(&missing, NULL, &out->missing_value, error));
+    if (g_ascii_strcasecmp(out->format_name, "none") == 0) {
+        out->column = NULL;
+        return out->has_missing_value && !field_has(field, "column")
+                   ? STATUS_OK
+                   : field_error(field, error, STATUS_INVALID,
+                                 "the format \"none\" takes a missingValue and no column");
+    }
     while (out->format < TIME_PATTERN && g_ascii_strcasecmp(out->format_name, formats[out->format]) != 0)
         out->format++;
     if (g_ascii_strcasecmp(out->format_name, "ruby") == 0)
@@ -45,9 +56,7 @@ static Status parse_timestamp(SpecParser *parser, const Field *field, TimestampS
     if (out->format == TIME_PATTERN && time_pattern_compile(text_of(out->format_name), NULL, parser->arena,
                                                             &out->pattern, error) != STATUS_OK)
         return field_locate(&format, error);
-    Field missing = field_child(field, "missingValue");
-    out->has_missing_value = field_present(&missing);
-    return out->has_missing_value ? instant_from_json(&missing, NULL, &out->missing_value, error) : STATUS_OK;
+    return STATUS_OK;
 }
 
 static Status parse_granularity(const Field *object, const char *key, Granularity *out, Error *error) {
@@ -126,9 +135,9 @@ json_t *data_schema_origin(const DataSchema *schema, json_t *query_granularity) 
                                           "fieldName", column->name));
     const TimestampSpec *time = &schema->timestamp;
     json_t *origin =
-        json_pack("{s:o, s:b, s:o, s:{s:s, s:s, s:s?}}", "aggregators", aggregators, "rollup", schema->rollup,
-                  "queryGranularity", granularity_as_printed(query_granularity), "timestampSpec", "column",
-                  time->column, "format", time->format_name, "missingValue",
+        json_pack("{s:o, s:b, s:o, s:{s:s?, s:s, s:s?}}", "aggregators", aggregators, "rollup",
+                  schema->rollup, "queryGranularity", granularity_as_printed(query_granularity),
+                  "timestampSpec", "column", time->column, "format", time->format_name, "missingValue",
                   time->has_missing_value ? timestamp_format(time->missing_value, NULL).text : NULL);
     if (schema->sort_order.count)
         json_object_set_new(origin, "sortOrder", json_array());

@@ -7,7 +7,7 @@
 #include "overlord/spec/formula.h"
 
 typedef struct {
-    const char *column;
+    const char *column; /* NULL if every row gets the missing value */
     enum { TIME_AUTO, TIME_ISO, TIME_POSIX, TIME_MILLIS, TIME_MICRO, TIME_NANO, TIME_PATTERN } format;
     const char *format_name;
     const TimePattern *pattern;

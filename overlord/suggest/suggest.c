@@ -203,7 +203,7 @@ static Status compose_schema(const Survey *survey, const Typing *typing, TimeCho
         TRY(add_time_zone(time, wishes->time_zone, transforms, error));
     json_t *timestamp = time.column
                             ? json_pack("{s:s, s:s}", "column", time.column->name, "format", time.format)
-                            : json_pack("{s:s, s:s}", "column", NO_TIME_COLUMN, "missingValue", "1970-01-01");
+                            : json_pack("{s:s, s:s}", "format", "none", "missingValue", "1970-01-01");
     json_object_update_new(schema, json_pack("{s:s, s:o, s:o, s:{s:o, s:b}}", "dataSource",
                                              wishes->datasource ? wishes->datasource : "data",
                                              "timestampSpec", timestamp, "dimensionsSpec",

@@ -57,8 +57,6 @@ static Status take_records(RecordSink *sink, const Records *records, Error *erro
     for (const RecordColumn *at = records->columns; !is_full && at < records->columns + records->column_count;
          at++) {
         Profile *profile;
-        if (g_str_equal(at->name, NO_TIME_COLUMN))
-            continue;
         TRY(find_profile(profiler, at->name, &profile, error));
         TRY(profile_add(profile, at, records->row_count, survey->arena, error));
         profiler->cells_left -= (int64_t)records->row_count;
@@ -121,7 +119,7 @@ Status survey_columns(Survey *survey, json_t *format, const Wishes *wishes, Erro
     Load *load;
     TRY(open_load(survey,
                   json_pack("{s:s, s:{s:{s:s, s:{s:s, s:i}}, s:{s:O, s:O}}}", "type", "index", "spec",
-                            "dataSchema", "dataSource", "survey", "timestampSpec", "column", NO_TIME_COLUMN,
+                            "dataSchema", "dataSource", "survey", "timestampSpec", "format", "none",
                             "missingValue", 0, "ioConfig", "inputSource", wishes->source, "inputFormat",
                             format),
                   &load, error));

@@ -5,9 +5,6 @@
 #include "overlord/ingest/load.h"
 #include "overlord/suggest/profile.h"
 
-/* Stands for the time column of a spec that has none. */
-#define NO_TIME_COLUMN "!no time!"
-
 typedef struct {
     Arena *arena; /* holds all of it */
     Listing *listing;

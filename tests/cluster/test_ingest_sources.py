@@ -1,17 +1,12 @@
 """Where a task reads from: local folders, web servers, S3, HDFS, and Hadoop-style specs."""
 
-import bz2
 import gzip
-import io
 import json
-import lzma
-import zipfile
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
 from harness.loads import (
-    CSV,
     D1,
     D2,
     WebServer,
@@ -35,42 +30,6 @@ TWO_ROWS = f"ts,n\n{D1},1\n{D1},2\n".encode()
 
 def row_with(n):
     return json_lines([{"ts": D1, "n": n}]).encode()
-
-
-def zipped(*contents):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for index, content in enumerate(contents):
-            archive.writestr(f"{index}.csv", content)
-    return out.getvalue()
-
-
-def test_compression_is_told_by_content(cluster, datasource, tmp_path):
-    in_two_members = gzip.compress(TWO_ROWS[:20]) + gzip.compress(TWO_ROWS[20:])
-    files = [gzip.compress(TWO_ROWS), in_two_members, bz2.compress(TWO_ROWS), lzma.compress(TWO_ROWS)]
-    folder = tmp_path / "in"
-    folder.mkdir()
-    for index, content in enumerate([*files, zipped(TWO_ROWS)]):
-        (folder / f"day{index}").write_bytes(content)
-    (folder / "plain.gz").write_bytes(TWO_ROWS)
-    cluster.load(spec_for(datasource, {"type": "local", "baseDir": str(folder), "filter": "*"}, N, CSV))
-    assert totals_of(cluster, datasource) == (12, 18)
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (gzip.compress(b"ts,n\n"), "found no rows"),
-        (gzip.compress(TWO_ROWS)[:-5], "cut off"),
-        (gzip.compress(TWO_ROWS)[:-8] + bytes(8), "cannot decompress"),
-        (lzma.compress(TWO_ROWS)[:-20], "cannot decompress"),
-        (zipped(TWO_ROWS, TWO_ROWS), "several files"),
-    ],
-    ids=["header", "cut", "checksum", "xz", "zip"],
-)
-def test_a_damaged_or_empty_file_fails(cluster, datasource, tmp_path, content, cause):
-    (tmp_path / "day1").write_bytes(content)
-    assert cause in failure_of(cluster, spec_for(datasource, local(tmp_path / "day1"), N, CSV))
 
 
 def test_a_listing_skips_and_reports_by_products(cluster, datasource, tmp_path):

@@ -275,6 +275,21 @@ OLD_FILES = {
         [TWO_ITEMS],
         [[7, 8], [], None],
     ),
+    "pages without values": (
+        leaf("a"),
+        [Column(1, page(0, b"") + page(0, b"", header={1: 1, 5: None, 6: {}}) + page(1, ints(7)))],
+        [7],
+    ),
+    "nulls in version 2, with nothing to decompress": (
+        leaf("a", OPTIONAL),
+        [column(2, b"\4\0", {4: 1}, header={1: 3, 5: None, 8: {1: 2, 2: 2, 3: 2, 4: 0, 5: 2, 6: 0}})],
+        [None, None],
+    ),
+    "an extension, and a type to come": (
+        leaf("a", more={10: {99: {}}, 32767: "any bytes"}),
+        [column(1, ints(7), header={32767: "any bytes"})],
+        [7],
+    ),
     "bit-packed levels": (
         leaf("a", OPTIONAL),
         [column(3, b"\xc0" + ints(7, 8), level_encoding=4)],
@@ -366,10 +381,20 @@ BAD_FILES = {
     "claims 2 rows": one_column(SEVEN, footer={3: 2}),
     "2 rows has 1 values": one_column(SEVEN, rows=2),
     "outside the file": one_column(column(1, ints(7), {7: 2**62})),
-    "fewer values than its footer": one_column(column(1, ints(7), {5: 2**40}), rows=2**40),
+    "fewer values than its footer": one_column(column(1, ints(7), {5: 2**27}), rows=2**27),
     "more values than its footer": one_column(column(2, ints(7, 8), {5: 1})),
     "longer than its column": one_column(column(1, ints(7), header={3: HUGE})),
-    "the memory setting allows": one_column(column(1, ints(7), {4: 6}, header={2: HUGE})),
+    "the memory setting allows": one_column(column(1, ints(7), {4: 6, 6: 2**27}, header={2: 2**27})),
+    "far more than its footer says": one_column(column(1, ints(7), {4: 6}, header={2: 2**20})),
+    "a page decompresses to more than the limit": one_column(column(1, ints(7), {4: 6}, header={2: HUGE})),
+    "limit on decompressed size": one_column(column(1, ints(7), {4: 6, 6: 2**28 + 1})),
+    "10000 times a file's size": one_column(  # two billion nulls
+        column(HUGE, ints(6) + varint(2 * HUGE) + b"\0"), rows=HUGE, field=leaf("a", OPTIONAL)
+    ),
+    "Parquet's version 3": one_column(SEVEN, footer={1: 3}),
+    "variant of the encoding ALP": one_column(
+        column(1, b"\1\0\3" + ints(1), encoding=10), field=leaf("a", stored=DOUBLE)
+    ),
     "does not decompress as ZSTD": one_column(column(1, ints(7), {4: 6})),
     "fails its checksum": one_column(column(1, ints(7), header={4: 1})),
     "not valid as PLAIN": one_column(column(1, ints(HUGE)), field=TEXT),
@@ -393,8 +418,8 @@ BAD_FILES = {
         column(4, levels(0, 0, 1, 0) + levels(1, 2, 2, 0) + ints(7, 8)),
     ),
     "more rows than its row group": one_column(TWO_ITEMS, rows=2, field=list_of(leaf("x", REPEATED))),
-    "reading a row and the pages": one_column(  # a list of two billion nulls, in some thirty bytes
-        column(HUGE, ints(8) + b"\x02\0" + varint(2 * HUGE) + b"\1" + ints(6) + varint(2 * HUGE) + b"\2"),
+    "reading a row and the pages": one_column(  # a list of 2^27 nulls, in some thirty bytes
+        column(2**27, ints(8) + b"\x02\0" + varint(2**28) + b"\1" + ints(6) + varint(2**28) + b"\2"),
         field=list_of(group("list", REPEATED, None, leaf("element", OPTIONAL))),
     ),
 }
@@ -403,6 +428,14 @@ BAD_FILES = {
 @pytest.mark.parametrize("cause", BAD_FILES)
 def test_a_bad_file_is_refused_with_its_name_and_the_cause(probe, cause):
     assert cause in probe.refusal(BAD_FILES[cause], "--field=a", "--memory-bytes=8000000")
+
+
+def test_only_encrypted_columns_are_refused_under_a_plain_footer(probe):
+    size = len(SEVEN.pages)
+    chunks = [{2: 0, 3: {1: 1, 4: 0, 5: 1, 6: size, 7: size, 9: 4}}, {2: 0, 8: {1: {}}}]
+    data = parquet_file(1, [leaf("a"), leaf("b")], SEVEN, SEVEN, footer={4: [{1: chunks, 2: 0, 3: 1}]})
+    assert probe.values(data, "--field=a") == [7]
+    assert 'column "b": Henge does not support encrypted' in probe.refusal(data)
 
 
 def test_rows_are_confirmed_also_when_no_column_is_wanted(probe):

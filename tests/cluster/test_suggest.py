@@ -146,6 +146,12 @@ def test_options_override_what_would_be_found(loaded):
             ["--no-time"],
             {"__time": "1970-01-01T00:00:00.000Z", "city": "Oslo", "n": 1},
         ),
+        (
+            json.dumps({"!no time!": "x", "timestamp": "y"}),
+            "no column holds times",
+            ["--no-time"],
+            {"__time": "1970-01-01T00:00:00.000Z", "!no time!": "x", "timestamp": "y"},
+        ),
         (json.dumps({"ts": D1, "": 5, "n": 1}), "name is empty", ["--exclude", ""], {"n": 1}),
         (f"ts,__time_of_day,n\n{D1},noon,1\n", "is reserved", ["--exclude", "__time_of_day"], {"n": 1}),
         (f"ts;n\n{D1};1,234\n", "decimal mark", ["--decimal-comma", "yes"], {"n": 1.234}),

@@ -131,11 +131,13 @@ static Status read_all(Run *run, Bytes bytes, const void *options, GString *rows
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(free_output);
     *run = (Run){{"the.parquet", bytes.size, read_counted}, bytes, .outputs = outputs};
     Names names = {(const char **)fields, fields ? g_strv_length(fields) : 0};
+    RoomPool pool = {0};
     ReadRequest request = {.fields = names,
                            .discovers = !fields,
                            .split_bytes = (size_t)split_bytes,
                            .split_count = (size_t)split_count,
                            .memory_bytes = (size_t)memory_bytes,
+                           .pool = &pool,
                            .discovers_text = as_text,
                            .budget = &run->budget,
                            .note = print_note};

@@ -4,8 +4,9 @@
 #include "overlord/format/parquet/runs.h"
 
 Alp alp_of(Cursor input) {
-    uint64_t variant = cursor_uint(&input, 2), shift = cursor_uint(&input, 1), count = cursor_uint(&input, 4);
-    bool valid = cursor_require(&input, variant == 0 && shift >= 3 && shift <= 15);
+    cursor_take(&input, 2); /* its variant */
+    uint64_t shift = cursor_uint(&input, 1), count = cursor_uint(&input, 4);
+    bool valid = cursor_require(&input, shift >= 3 && shift <= 15);
     return (Alp){input, valid ? (size_t)1 << shift : 1, count};
 }
 

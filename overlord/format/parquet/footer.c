@@ -4,6 +4,7 @@
 
 #include "overlord/format/parquet/codec.h"
 #include "overlord/format/parquet/damage.h"
+#include "overlord/source/expansion.h"
 
 /* Most footers come whole with the first read, which on S3 saves a request. */
 enum { MARK_BYTES = 4, TRAILER_BYTES = 8, FIRST_READ_BYTES = 64 << 10 };
@@ -87,8 +88,9 @@ static Status parse_strip(const ThriftStruct *column, const Leaf *leaf, int64_t 
         return error_damaged(error, "a row group of %" PRId64 " rows has %" PRId64 " values",
                              group->row_count, out->entry_count);
     int64_t expanded = thrift_int(&details, EXPANDED_SIZE, 0);
+    out->expanded_bytes = (uint64_t)MAX(size, MIN(expanded, INT64_MAX / INPUT_MAX_COLUMNS));
     group->size_bytes += out->size_bytes;
-    group->expanded_bytes += (uint64_t)MAX(size, MIN(expanded, INT64_MAX / INPUT_MAX_COLUMNS));
+    group->expanded_bytes += out->expanded_bytes;
     return codec_check(out->codec, error);
 }
 
@@ -117,9 +119,25 @@ static Status parse_group(const ThriftStruct *thrift, int64_t data_end, Arena *a
     return STATUS_OK;
 }
 
+/* Runs let a few bytes stand for billions of values, so each of a group's longest column counts as a byte.
+ * Counting all columns would refuse wide tables that are mostly null. */
+static Status check_sizes(const InputFile *file, const Footer *footer, Error *error) {
+    uint64_t size_bytes = 0, expanded_bytes = 0;
+    for (const RowGroup *group = footer->groups; group && group < footer->groups + footer->group_count;
+         group++) {
+        if ((size_bytes += group->size_bytes) > file->size_bytes)
+            return error_damaged(error, "its columns overlap");
+        uint64_t most = group->expanded_bytes;
+        for (size_t i = 0; i < footer->schema.leaf_count; i++)
+            most = MAX(most, (uint64_t)group->strips[i].entry_count);
+        TRY(expansion_check(file->size_bytes, expanded_bytes += most, error));
+    }
+    return STATUS_OK;
+}
+
 Status footer_read(InputFile *file, const ReadRequest *request, bool binary_as_string, Arena *arena,
                    Footer *out, Error *error) {
-    enum { SCHEMA = 2, ROW_COUNT, GROUPS };
+    enum { VERSION = 1, SCHEMA, ROW_COUNT, GROUPS };
     g_auto(Arena) scratch = {.budget = request->budget};
     Bytes bytes = {0};
     TRY(fetch_footer(file, request->memory_bytes / 2, &scratch, &bytes, error));
@@ -127,6 +145,10 @@ Status footer_read(InputFile *file, const ReadRequest *request, bool binary_as_s
     ThriftStruct root = thrift_struct(&cursor);
     if (!thrift_has(&root, SCHEMA) || !thrift_has(&root, ROW_COUNT) || !thrift_has(&root, GROUPS))
         return error_damaged(error, "its footer cannot be read");
+    int64_t version = thrift_int(&root, VERSION, 0);
+    if (version > 2)
+        return error_set(error, STATUS_UNSUPPORTED, "Henge does not know Parquet's version %" PRId64,
+                         version);
     *out = (Footer){0};
     size_t count = thrift_list(&root, SCHEMA, &items);
     TRY(file_schema_parse(items, count, request, binary_as_string, arena, &out->schema, error));
@@ -139,9 +161,5 @@ Status footer_read(InputFile *file, const ReadRequest *request, bool binary_as_s
     if (claimed != out->row_count && claimed != 0) /* early Rust writers left it at 0 */
         return error_damaged(error, "it claims %" PRId64 " rows, but its row groups have %" PRId64, claimed,
                              out->row_count);
-    uint64_t size_bytes = 0;
-    for (size_t i = 0; i < out->group_count; i++)
-        if ((size_bytes += out->groups[i].size_bytes) > file->size_bytes)
-            return error_damaged(error, "its columns overlap");
-    return STATUS_OK;
+    return check_sizes(file, out, error);
 }

@@ -12,13 +12,14 @@ typedef struct {
     uint64_t offset, size_bytes; /* within the file */
     int64_t entry_count;         /* values, nulls and empty lists */
     int64_t codec;
+    uint64_t expanded_bytes; /* what it claims to decompress to */
 } Strip;
 
 typedef struct {
     int64_t first_row, row_count; /* in the file, from 0. It has at least one */
     Strip *strips;                /* for each of the schema's leaves */
     uint64_t size_bytes;          /* of those strips */
-    uint64_t expanded_bytes;      /* what they claim to decompress to */
+    uint64_t expanded_bytes;      /* likewise */
 } RowGroup;
 
 typedef struct {

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 
+#include "common/encoding/compression.h"
 #include "overlord/format/parquet/codec.h"
 #include "overlord/format/parquet/damage.h"
+#include "overlord/source/expansion.h"
 
 /* A header does not tell its size, which statistics can make large. */
 enum { USUAL_HEADER_BYTES = 256, MAX_HEADER_BYTES = 16 << 20 };
@@ -125,6 +127,22 @@ static Status split_levels(const Leaf *leaf, const PageHeader *page, PageContent
     return content.damaged ? error_damaged(error, "a page's levels cannot be read") : STATUS_OK;
 }
 
+/* The footer's claims have passed the limit on decompressed size. Not every writer gets them right, so a
+ * strip may exceed its claim as far as the limit's ratio goes. */
+static Status expand(Pages *pages, size_t size_bytes, Bytes *values, Error *error) {
+    const Strip *strip = pages->strip;
+    if (size_bytes > COMPRESSION_MAX_BYTES)
+        return error_set(error, STATUS_LIMIT, "a page decompresses to more than the limit of %d MiB",
+                         COMPRESSION_MAX_BYTES >> 20);
+    pages->expanded_bytes += size_bytes;
+    if (pages->expanded_bytes > MAX(strip->expanded_bytes, expansion_by_ratio(strip->size_bytes)))
+        return error_damaged(error, "the column decompresses to far more than its footer says");
+    TRY(room_fit(pages->room, &pages->expanded, size_bytes, error));
+    TRY(codec_expand(strip->codec, *values, pages->expanded.data, size_bytes, error));
+    *values = (Bytes){pages->expanded.data, size_bytes};
+    return STATUS_OK;
+}
+
 Status pages_open(Pages *pages, const PageHeader *page, PageContent *out, Error *error) {
     *out = (PageContent){0};
     TRY(fetch(pages, page->end - page->stored_bytes, page->stored_bytes, &out->values, error));
@@ -135,9 +153,7 @@ Status pages_open(Pages *pages, const PageHeader *page, PageContent *out, Error 
         TRY(split_levels(pages->leaf, page, out, error));
     size_t size = page->expanded_bytes - page->level_bytes[0] - page->level_bytes[1];
     if (page->compressed && pages->strip->codec != CODEC_NONE) {
-        TRY(room_fit(pages->room, &pages->expanded, size, error));
-        TRY(codec_expand(pages->strip->codec, out->values, pages->expanded.data, size, error));
-        out->values = (Bytes){pages->expanded.data, size};
+        TRY(expand(pages, size, &out->values, error));
     } else if (size != out->values.size) {
         return error_damaged(error, "the page at byte %" PRIu64 " is not compressed, but has two sizes",
                              page->offset);

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "overlord/format/parquet/footer.h"
-#include "overlord/format/parquet/room.h"
 #include "overlord/format/parquet/runs.h"
+#include "overlord/source/room.h"
 
 /* Parquet's numbers. */
 typedef enum {
@@ -58,6 +58,7 @@ typedef struct {
     Bytes held; /* a stretch of the file, in `fetched` or set by the caller */
     uint64_t held_offset;
     Buffer fetched, expanded;
+    uint64_t expanded_bytes; /* of all pages so far */
 } Pages;
 
 void pages_clear(Pages *pages);

@@ -3,13 +3,11 @@
 
 typedef struct {
     bool binary_as_string;
-    RoomPool *pool; /* here because the options are all that a task's files share */
 } Options;
 
 static Status parse_parquet(SpecParser *parser, const Field *format, const void **out, Error *error) {
     Options *options = arena_new(parser->arena, Options);
     *out = options;
-    options->pool = arena_new(parser->arena, RoomPool);
     return field_optional_bool(format, "binaryAsString", &options->binary_as_string, error);
 }
 
@@ -27,7 +25,7 @@ static Status open_parquet(const void *context, InputFile *file, const ReadReque
     Footer *footer = arena_new(arena, Footer);
     if (footer_read(file, request, options->binary_as_string, arena, footer, error) != STATUS_OK)
         return error_prefix(error, "%.400s", file->name);
-    *reader = splitter_new(file, footer, request, options->pool, arena);
+    *reader = splitter_new(file, footer, request, arena);
     return STATUS_OK;
 }
 

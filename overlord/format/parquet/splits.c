@@ -28,19 +28,18 @@ struct Splitter {
     InputFile *file;
     const Footer *footer;
     const ReadRequest *request;
-    RoomPool *pool;
     Arena *arena;
     size_t next_group;
     Plan last;
 };
 
-Splitter *splitter_new(InputFile *file, const Footer *footer, const ReadRequest *request, RoomPool *pool,
-                       Arena *arena) {
-    return arena_copy(arena, &(Splitter){file, footer, request, pool, arena}, sizeof(Splitter));
+Splitter *splitter_new(InputFile *file, const Footer *footer, const ReadRequest *request, Arena *arena) {
+    return arena_copy(arena, &(Splitter){file, footer, request, arena}, sizeof(Splitter));
 }
 
 static Room new_room(const Splitter *splitter) {
-    return (Room){{.parent = splitter->request->budget}, splitter->pool, splitter->request->memory_bytes};
+    return (Room){
+        {.parent = splitter->request->budget}, splitter->request->pool, splitter->request->memory_bytes};
 }
 
 static size_t fetch_bytes(const Splitter *splitter) {

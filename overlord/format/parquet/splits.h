@@ -6,13 +6,11 @@
 #pragma once
 
 #include "overlord/format/parquet/footer.h"
-#include "overlord/format/parquet/room.h"
 
 typedef struct Splitter Splitter;
 
-/* It lives in `arena`. `pool` is shared by the task's files. */
-Splitter *splitter_new(InputFile *file, const Footer *footer, const ReadRequest *request, RoomPool *pool,
-                       Arena *arena);
+/* It lives in `arena`. */
+Splitter *splitter_new(InputFile *file, const Footer *footer, const ReadRequest *request, Arena *arena);
 
 /* As FormatType's next_split and read_split. */
 MUST_USE Status splitter_next(void *splitter, Split *split, bool *found, Error *error);

@@ -205,6 +205,8 @@ Status values_open(Values *values, const Leaf *leaf, const PageHeader *page, Byt
     if (!(decoder->stored >> leaf->stored & 1) || (page->kind == PAGE_DICTIONARY && coding != CODING_PLAIN))
         return error_set(error, STATUS_UNSUPPORTED, "Henge does not support the encoding %s for these values",
                          decoder->name);
+    if (coding == CODING_ALP && bytes.size >= 2 && load_u16(bytes.data) != 0)
+        return error_set(error, STATUS_UNSUPPORTED, "Henge does not know this variant of the encoding ALP");
     /* Writers before parquet-mr 1.8 let a page's first value share a prefix with the page before. */
     Buffer previous = values->previous;
     previous.budget = &room->budget;

@@ -65,7 +65,8 @@ static void consider(Text head, Dialect dialect, const ReadRequest *request, Are
         if (names.count == 0)
             continue;
         size_t known_count = match_fields(names, request);
-        bool convincing = known_count >= 2 || (known_count && names_contain(names, request->time_field));
+        bool convincing =
+            known_count >= 2 || (request->time_field && names_contain(names, request->time_field));
         if (best->header.columns.count == 0 || (convincing && known_count > best->known_count))
             *best = (Candidate){{names, (size_t)(cursor.at - head.data)}, dialect, start, above, known_count};
         if (known_count == request->fields.count)
@@ -100,8 +101,8 @@ Status header_find(Text head, const char *file_name, const ReadRequest *request,
             consider(head, (Dialect){text_of(delimiters[i]), true}, request, arena, &best);
     Names names = best.header.columns;
     bool lacks_time = !request->time_is_optional && !names_contain(names, request->time_field);
-    if (names.count &&
-        (lacks_time || (best.known_count == 0 && !request->discovers && request->fields.count > 1))) {
+    if (names.count && (lacks_time || (best.known_count == 0 && !request->discovers &&
+                                       request->fields.count > (request->time_field != NULL)))) {
         error_format(error, STATUS_INVALID,
                      "the header of %s, which starts with \"%.100s\", does not name %s \"%.100s\"", file_name,
                      names.items[0], lacks_time ? "the time column" : "any field of the spec, such as",

@@ -84,7 +84,7 @@ Status text_file_open(InputFile *input, const ReadRequest *request, Arena *arena
                        .pending.budget = request->budget,
                        .line = 1};
     arena_defer(arena, close_text, file);
-    TRY(stream_open(input, arena, &file->stream, error));
+    TRY(stream_open(input, request->pool, request->memory_bytes, arena, &file->stream, error));
     TRY(read_more(file, &file->pending, HEAD_BYTES, error));
     TRY(check_is_text(file, error));
     while (!file->ended && !has_line_end(text_file_head(file)) && file->pending.size < RECORD_MAX_BYTES)

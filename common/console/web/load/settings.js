@@ -88,7 +88,7 @@ export function settingsForm(wishes, wish) {
     const detected = {
       dataSource: dataSchema.dataSource,
       delimiter: ANSWERS.delimiter(inputFormat.delimiter ?? (inputFormat.type === "csv" ? "," : "\t")),
-      timeFormat: format ?? "",
+      timeFormat: hasTime ? format : "",
       timeZone: "UTC",
     };
     for (const [key, value] of Object.entries(detected)) {

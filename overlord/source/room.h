@@ -1,6 +1,7 @@
-/* room.h: keeps the pages that a task's threads hold within its memory, whatever sizes a file claims.
+/* room.h: keeps what a task's threads hold of their files within its memory, whatever sizes a file claims.
  *
- * A thread needs one page of every column at once, and learns their sizes only as it goes. Threads draw on a
+ * A thread needs one Parquet page of every column at once, or a window for decompression, and learns their
+ * sizes only as it goes. Threads draw on a
  * pool of half the limit. When that is empty, one of them at a time may go on up to the whole limit, and the
  * others wait. That one never waits, so neither can all of them. */
 #pragma once
@@ -16,7 +17,7 @@ typedef struct {
     bool overdrawn;
 } RoomPool;
 
-/* One thread's. It must not wait for another reading thread while it has any. */
+/* One thread's, or one stream's. It must not wait for another reading thread while it has any. */
 typedef struct {
     Budget budget; /* for all that the thread allocates */
     RoomPool *pool;

@@ -1,4 +1,4 @@
-#include "overlord/format/parquet/room.h"
+#include "overlord/source/room.h"
 
 #include "common/encoding/cursor.h"
 
