@@ -1,7 +1,7 @@
 #include "common/expr/evaluate.h"
 
+#include "common/expr/derived.h"
 #include "common/vector/list.h"
-#include "common/vector/memo.h"
 
 struct Evaluator {
     const Expr *expr;
@@ -10,19 +10,16 @@ struct Evaluator {
     size_t arg_count; /* up to the last that is not a literal */
     Vector repeated;  /* a constant as a flat vector, kept from batch to batch */
     size_t repeated_count;
-    const Dictionary *source, *derived; /* the latest dictionary of the column, and of the result */
-    Memos memos;
+    Derivation derivation;
     bool careful; /* an argument has failed before, so each gets only the rows that need it */
 };
 
-/* The values of an expression for the entries of another dictionary. */
-typedef struct {
-    Dictionary dictionary;
-    Evaluator *evaluator;
-    const Dictionary *source;
-} Derived;
-
 static Status run_call(Evaluator *evaluator, const Batch *batch, Arena *arena, Vector *out, Error *error);
+
+static Status run_on_entries(void *evaluator, const Batch *batch, Arena *arena, Vector *out, Error *error) {
+    TRY(run_call(evaluator, batch, arena, out, error));
+    return vector_flatten(out, batch->row_count, arena, error);
+}
 
 static void evaluator_init(Evaluator *evaluator, Arena *home, const Expr *expr) {
     *evaluator = (Evaluator){.expr = expr, .home = home, .arg_count = expr->arg_count};
@@ -30,47 +27,19 @@ static void evaluator_init(Evaluator *evaluator, Arena *home, const Expr *expr) 
            (signature_arg(&expr->function->signature, evaluator->arg_count - 1) & ARG_LITERAL))
         evaluator->arg_count--;
     evaluator->args = arena_array(home, Evaluator, evaluator->arg_count);
-    for (size_t i = 0; i < evaluator->arg_count; i++)
+    evaluator->derivation = (Derivation){home, expr->type, run_on_entries, evaluator};
+    if (expr->kind == EXPR_COLUMN)
+        evaluator->derivation.reads = (ColumnSet){1, {(size_t)expr->only_column}};
+    for (size_t i = 0; i < evaluator->arg_count; i++) {
         evaluator_init(&evaluator->args[i], home, expr->args[i]);
+        column_set_add(&evaluator->derivation.reads, &evaluator->args[i].derivation.reads);
+    }
 }
 
 Evaluator *evaluator_new(Arena *home, const Expr *expr) {
     Evaluator *evaluator = arena_array(home, Evaluator, 1);
     evaluator_init(evaluator, home, expr);
     return evaluator;
-}
-
-static Batch batch_of_column(const Expr *expr, Vector column, size_t count, Arena *arena) {
-    size_t index = (size_t)MAX(expr->only_column, 0);
-    Batch batch = {count, index + 1, arena_zeroed(arena, Vector, index + 1)};
-    for (size_t i = 0; i < index; i++)
-        batch.columns[i].shape =
-            SHAPE_CONSTANT; /* never read, and so not worth copying when rows are taken */
-    batch.columns[index] = column;
-    return batch;
-}
-
-static Status derived_lookup(const Dictionary *self, const uint32_t *ids, size_t count, Arena *arena,
-                             Vector *out, Error *error) {
-    const Derived *derived = (const Derived *)self;
-    Vector entries;
-    TRY(derived->source->lookup(derived->source, ids, count, arena, &entries, error));
-    Batch batch = batch_of_column(derived->evaluator->expr, entries, count, arena);
-    TRY(run_call(derived->evaluator, &batch, arena, out, error));
-    return vector_flatten(out, count, arena, error);
-}
-
-static Vector derive(Evaluator *evaluator, const Vector *coded) {
-    const Dictionary *source = coded->dictionary;
-    ValueType type = evaluator->expr->type;
-    if (evaluator->source != source) {
-        Derived *derived =
-            arena_copy(evaluator->home, &(Derived){{type, source->size, derived_lookup}, evaluator, source},
-                       sizeof *derived);
-        evaluator->source = source;
-        evaluator->derived = memos_add(&evaluator->memos, evaluator->home, &derived->dictionary);
-    }
-    return (Vector){.type = type, .shape = SHAPE_CODED, .ids = coded->ids, .dictionary = evaluator->derived};
 }
 
 /* Documents are long and mostly unique, so they are not looked up to learn whether they are null. */
@@ -90,6 +59,19 @@ static Vector test_for_nulls(const Expr *expr, const Vector *coded, size_t count
     return truths;
 }
 
+static bool coalesces_stored_strings(const Expr *expr, const Batch *batch) {
+    if (expr->type != TYPE_STRING || expr->arg_count != 2 || expr->only_column != SEVERAL_COLUMNS ||
+        !expr_is_call(expr, "coalesce"))
+        return false;
+    for (const Expr *const *arg = expr->args; arg < expr->args + 2; arg++) {
+        const Vector *column = (*arg)->kind == EXPR_COLUMN ? &batch->columns[(*arg)->only_column] : NULL;
+        if (!column || column->shape != SHAPE_CODED || !column->dictionary->seek ||
+            column->dictionary->size > INT32_MAX)
+            return false;
+    }
+    return true;
+}
+
 Status evaluator_run(Evaluator *evaluator, const Batch *batch, Arena *arena, Vector *out, Error *error) {
     const Expr *expr = evaluator->expr;
     const Vector *input = expr->only_column >= 0 ? &batch->columns[expr->only_column] : NULL;
@@ -97,11 +79,13 @@ Status evaluator_run(Evaluator *evaluator, const Batch *batch, Arena *arena, Vec
         *out = input ? *input : vector_constant(arena, expr->value);
     } else if (input && asks_only_for_nulls(expr, input)) {
         *out = test_for_nulls(expr, input, batch->row_count, arena);
-    } else if (input && input->shape == SHAPE_CODED && !expr->handles_lists) {
-        *out = derive(evaluator, input);
+    } else if (!expr->handles_lists && derivation_is_possible(&evaluator->derivation, batch)) {
+        *out = derive(&evaluator->derivation, batch, arena);
+    } else if (coalesces_stored_strings(expr, batch)) {
+        *out = derive_first_present(&evaluator->derivation, batch, arena);
     } else if (input && input->shape == SHAPE_LIST && input->elements->shape == SHAPE_CODED &&
                !expr->handles_lists && !list_has_empty_row(input, batch->row_count)) {
-        *out = list_new(arena, input->offsets, derive(evaluator, input->elements));
+        *out = list_new(arena, input->offsets, derive_from_one(&evaluator->derivation, input->elements));
     } else {
         return run_call(evaluator, batch, arena, out, error);
     }
@@ -255,7 +239,9 @@ Status evaluator_select(Evaluator *evaluator, const Batch *batch, Arena *arena, 
 }
 
 Status expr_evaluate_at(const Expr *expr, Value input, Arena *arena, Value *out, Error *error) {
-    Batch batch = batch_of_column(expr, vector_constant(arena, input), 1, arena);
+    size_t column = (size_t)MAX(expr->only_column, 0);
+    Batch batch = batch_unread(arena, 1, column + 1);
+    batch.columns[column] = vector_constant(arena, input);
     Vector result;
     TRY(evaluator_run(evaluator_new(arena, expr), &batch, arena, &result, error));
     *out = vector_value(&result, 0);

@@ -1,4 +1,5 @@
 /* distribute.c: splits a plan between the broker and the historicals. */
+#include "common/plan/branches.h"
 #include "common/plan/join/join.h"
 #include "common/plan/rewrite.h"
 #include "common/plan/window.h"
@@ -30,23 +31,68 @@ static Part place_scan(const Splitter *splitter, const Plan *scan) {
     return (Part){place.server_count ? scan : plan_nothing(builder, scan->schema), place};
 }
 
-static const Plan *aggregate_in_two_phases(Builder *builder, const Plan *plan, Part input,
-                                           const Plan *seeds) {
-    AggregatePlan aggregate = plan->aggregate;
-    bool has_states = aggregate.call_count > 0 || aggregate.keys.count == 0;
-    aggregate.phase = has_states ? PHASE_PARTIAL : PHASE_WHOLE;
-    const Plan *partial =
-        gathered(builder, (Part){plan_aggregate_node(builder, input.plan, NULL, aggregate), input.place});
-    aggregate.phase = has_states ? PHASE_FINAL : PHASE_WHOLE;
+static Part split(const Splitter *splitter, const Plan *plan);
+
+static bool has_states(const AggregatePlan *aggregate) {
+    return aggregate->call_count > 0 || aggregate->keys.count == 0;
+}
+
+static const Plan *first_phase(Builder *builder, AggregatePlan aggregate, Part input) {
+    aggregate.phase = has_states(&aggregate) ? PHASE_PARTIAL : PHASE_WHOLE;
+    return gathered(builder, (Part){plan_aggregate_node(builder, input.plan, NULL, aggregate), input.place});
+}
+
+static const Plan *last_phase(Builder *builder, AggregatePlan aggregate, const Plan *partial,
+                              const Plan *seeds) {
+    aggregate.phase = has_states(&aggregate) ? PHASE_FINAL : PHASE_WHOLE;
     aggregate.shedding = (Shedding){0};
     aggregate.keys = plan_columns(builder, partial, aggregate.keys.count);
     return plan_aggregate_node(builder, partial, seeds, aggregate);
+}
+
+/* The first rows of all are among the first rows of each part. Other nodes need all of it. */
+static const Plan *what_counts(Builder *builder, const Plan *plan, const Plan *part) {
+    if (plan->kind == PLAN_SORT && plan->sort.limit != NO_LIMIT)
+        return plan_sort(builder, part, plan->sort);
+    if (plan->kind == PLAN_WINDOW && plan->window.limit)
+        return window_first_rows(builder, plan, part);
+    if (plan->kind == PLAN_LIMIT)
+        return plan_limit(builder, part, (LimitPlan){0, plan->limit.offset + plan->limit.count});
+    return part;
+}
+
+/* Each branch of a union is reduced where its rows are. NULL if `plan` reduces no such union. */
+static const Plan *split_by_branch(const Splitter *splitter, const Plan *plan) {
+    Builder *builder = splitter->builder;
+    bool aggregates = plan->kind == PLAN_AGGREGATE;
+    Branches branches = {0};
+    if (aggregates || (plan->kind == PLAN_SORT && plan->sort.limit != NO_LIMIT) || plan->kind == PLAN_LIMIT)
+        branches = branches_of(builder, plan->inputs[0]);
+    if (branches.count == 0)
+        return NULL;
+    for (const Plan **branch = branches.items; branch < branches.items + branches.count; branch++) {
+        const Plan *reduced =
+            plan_optimize(builder, aggregates ? plan_aggregate_node(builder, *branch, NULL, plan->aggregate)
+                                              : what_counts(builder, plan, *branch));
+        if (builder->error.status != STATUS_OK)
+            return plan;
+        *branch = aggregates ? first_phase(builder, reduced->aggregate, split(splitter, reduced->inputs[0]))
+                             : gathered(builder, split(splitter, reduced));
+    }
+    const Plan *all = plan_union(builder, branches.items, branches.count);
+    if (!aggregates)
+        return plan_with_inputs(builder, plan, &all);
+    return last_phase(builder, plan->aggregate, all,
+                      plan->input_count > 1 ? gathered(builder, split(splitter, plan->inputs[1])) : NULL);
 }
 
 static Part split(const Splitter *splitter, const Plan *plan) {
     Builder *builder = splitter->builder;
     if (plan->input_count == 0)
         return plan->kind == PLAN_VALUES ? (Part){plan} : place_scan(splitter, plan);
+    const Plan *by_branch = split_by_branch(splitter, plan);
+    if (by_branch)
+        return (Part){by_branch};
     Part first = split(splitter, plan->inputs[0]);
     const Plan **inputs = arena_array(builder->arena, const Plan *, plan->input_count);
     inputs[0] = first.plan;
@@ -61,16 +107,9 @@ static Part split(const Splitter *splitter, const Plan *plan) {
     if (first.place.server_count == 0 || row_by_row || sees_all_rows)
         return (Part){plan_with_inputs(builder, plan, inputs), first.place};
     if (plan->kind == PLAN_AGGREGATE)
-        return (Part){
-            aggregate_in_two_phases(builder, plan, first, plan->input_count > 1 ? inputs[1] : NULL)};
-
-    /* The first rows of all are among the first rows of each. */
-    if (plan->kind == PLAN_SORT && plan->sort.limit != NO_LIMIT)
-        first.plan = plan_sort(builder, first.plan, plan->sort);
-    if (plan->kind == PLAN_WINDOW && plan->window.limit)
-        first.plan = window_first_rows(builder, plan, first.plan);
-    if (plan->kind == PLAN_LIMIT)
-        first.plan = plan_limit(builder, first.plan, (LimitPlan){0, plan->limit.offset + plan->limit.count});
+        return (Part){last_phase(builder, plan->aggregate, first_phase(builder, plan->aggregate, first),
+                                 plan->input_count > 1 ? inputs[1] : NULL)};
+    first.plan = what_counts(builder, plan, first.plan);
     inputs[0] = gathered(builder, first);
     return (Part){plan_with_inputs(builder, plan, inputs)};
 }

@@ -130,6 +130,47 @@ KeyIndex key_index_new(Arena *arena, const Vector *keys, size_t key_count, size_
     return index;
 }
 
+/* Gives each hash the first id in its run of slots that has the same low half. Whether a slot settles that is
+ * a coin toss, so all rows take one step at a time, and those that must go on are listed without a branch. */
+static void guess_ids(const KeyIndex *index, const uint64_t *hashes, size_t count, uint32_t *restrict ids) {
+    uint16_t open[HASHED_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        open[i] = (uint16_t)i;
+    for (size_t step = 0, left; count > 0; step++, count = left) {
+        left = 0;
+        for (size_t at = 0; at < count; at++) {
+            size_t i = open[at];
+            uint64_t slot = index->slots[((hashes[i] >> index->shift) + step) & (UINT64_MAX >> index->shift)];
+            ids[i] = (uint32_t)slot - 1;
+            open[left] = (uint16_t)i;
+            left += (slot != 0) & (slot >> 32 != (uint32_t)hashes[i]);
+        }
+    }
+}
+
+/* Checks the guesses in passes, so that their misses of the cache overlap. */
+static void check_ids(const KeyIndex *index, const Vector *keys, size_t start, const uint64_t *hashes,
+                      size_t count, uint32_t *ids) {
+    uint32_t guessed[HASHED_AT_ONCE], held[HASHED_AT_ONCE];
+    size_t guessed_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        guessed[guessed_count] = i;
+        guessed_count += ids[i] != NO_KEY;
+    }
+    for (size_t g = 0; g < guessed_count; g++)
+        held[g] = index->first_rows[ids[guessed[g]]];
+    for (size_t k = 0; k < index->key_count; k++) {
+        const Vector own = index->keys[k], key = keys[k];
+        for (size_t g = 0; type_is_text(own.type) && g < guessed_count; g++)
+            __builtin_prefetch(own.texts[held[g]].data);
+        for (size_t g = 0; g < guessed_count; g++) {
+            size_t i = guessed[g];
+            if (G_UNLIKELY(!equal_at(&own, held[g], &key, start + i)))
+                ids[i] = (uint32_t)*slot_of(index, keys, start + i, hashes[i]) - 1;
+        }
+    }
+}
+
 void key_index_find(const KeyIndex *index, const Vector *keys, size_t count, uint32_t *ids) {
     const KeyIndex own = *index; /* which no write to `ids` can change */
     if (own.places) {
@@ -139,7 +180,9 @@ void key_index_find(const KeyIndex *index, const Vector *keys, size_t count, uin
         return;
     }
     uint64_t hashes[HASHED_AT_ONCE];
-    for (size_t row = 0; row < count;)
-        for (size_t i = 0, ready = hash_ahead(&own, keys, row, count, hashes); i < ready; i++, row++)
-            ids[row] = (uint32_t)*slot_of(&own, keys, row, hashes[i]) - 1;
+    for (size_t row = 0, ready; row < count; row += ready) {
+        ready = hash_ahead(&own, keys, row, count, hashes);
+        guess_ids(&own, hashes, ready, ids + row);
+        check_ids(&own, keys, row, hashes, ready, ids + row);
+    }
 }

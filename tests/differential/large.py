@@ -117,6 +117,7 @@ KEYS = [
     *["who", "url", "item", "even", "word", "f", "d", "tags", "SUBSTRING(url, 9, 5)", "UPPER(who)"],
     *["LEFT(who, 4)", "COALESCE(who, 'u7')", "MOD(item, 50000)", "who, kind", "item, url", "kind, late"],
     *[f"{bucket('P1D')}, who", f"{bucket('PT1H')}, item", "CASE WHEN n > 500 THEN who ELSE url END"],
+    *["COALESCE(url, who)", "COALESCE(kind, word)"],
 ]
 FILTERS = [
     *["kind = 'k1'", "n > 900", "gain < 0", "url LIKE '%h12%'", "word LIKE '%éx%7%'", "who > 'u3'"],
@@ -219,6 +220,21 @@ class Writer:
         test = f"{column} {self.random.choice(['IN', 'NOT IN'])} ({', '.join(values)})"
         return f"SELECT COUNT(*), SUM(n), MAX(id) FROM t WHERE {test} AND {column} IS NOT NULL"
 
+    def union(self):
+        columns = [
+            self.some([*STRINGS, "UPPER(kind)"], 1) + self.some(["n", "id", "late"], 1) for _ in range(3)
+        ]
+        rows = " UNION ALL ".join(
+            f"SELECT {key} k, {value} v FROM t {self.where()}" for key, value in columns
+        )
+        return self.random.choice(
+            [
+                f"SELECT k, COUNT(*), SUM(v) FROM ({rows}) u GROUP BY 1 ORDER BY 2 DESC, 1 {self.limit()}",
+                f"SELECT COUNT(DISTINCT v), AVG(v), MAX(k) FROM ({rows}) u WHERE v > 5",
+                f"SELECT k, v FROM ({rows}) u ORDER BY v DESC, k {self.limit()}",
+            ]
+        )
+
     def many_groups(self):
         keys = ", ".join(self.some([*STRINGS, "item", "d", "id"], 1, 2, 3))
         groups = f"SELECT {keys}, COUNT(*) c, MAX(id) top, MIN(word) w FROM t {self.where()} GROUP BY {keys}"
@@ -234,5 +250,5 @@ def queries(seed, count):
     writer = Writer(Random(seed))
     kinds = [writer.top, writer.totals, writer.first_rows, writer.top, writer.tied_top, writer.text_bounds]
     kinds += [writer.top, writer.nested_top, writer.totals, writer.long_list, writer.top, writer.many_groups]
-    kinds += [writer.large_join]
+    kinds += [writer.large_join, writer.union]
     return [kinds[n % len(kinds)]() for n in range(count)]

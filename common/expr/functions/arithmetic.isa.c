@@ -85,10 +85,32 @@ static int64_t small_quotient(int64_t x, int64_t y) {
 }
 static int64_t small_remainder(int64_t x, int64_t y) { return x - small_quotient(x, y) * y; }
 
+static bool has_one_divisor(const Call *call) {
+    const Vector *y = &call->args[1];
+    return y->bounded && y->min == y->max && y->min > 1;
+}
+
+/* Multiplies by the divisor's reciprocal, rounded up to 64 bits, which is exact for magnitudes of 63. */
+static ALWAYS_INLINE Status map_by_reciprocal(const Call *call, Vector *out, bool wants_remainder) {
+    const int64_t *x = call->args[0].longs, divisor = call->args[1].min;
+    int shift = 63 - __builtin_clzll((uint64_t)divisor - 1);
+    uint64_t reciprocal = (uint64_t)(((__uint128_t)1 << (64 + shift)) / (uint64_t)divisor) + 1;
+    int64_t *restrict results = out->longs;
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        int64_t sign = x[i] >> 63;
+        uint64_t magnitude = (uint64_t)(x[i] ^ sign) - (uint64_t)sign;
+        int64_t whole =
+            ((int64_t)((uint64_t)((__uint128_t)magnitude * reciprocal >> 64) >> shift) ^ sign) - sign;
+        results[i] = wants_remainder ? x[i] - whole * divisor : whole;
+    }
+    return STATUS_OK;
+}
+
 KERNEL(divide_longs) {
     if (call->args[1].bounded && call->args[1].min > 0)
         bound_result(call, out, checked_divide);
     return divides_as_doubles(call) ? map_longs(call, out, small_quotient)
+           : has_one_divisor(call)  ? map_by_reciprocal(call, out, false)
                                     : map_checked(call, out, checked_divide, '/', error);
 }
 
@@ -97,6 +119,7 @@ KERNEL(modulo_longs) {
     if (y->bounded && y->min > 0)
         vector_bound(out, x->bounded && x->min >= 0 ? 0 : 1 - y->max, y->max - 1);
     return divides_as_doubles(call) ? map_longs(call, out, small_remainder)
+           : has_one_divisor(call)  ? map_by_reciprocal(call, out, true)
                                     : map_checked(call, out, checked_modulo, '%', error);
 }
 

@@ -67,8 +67,8 @@ LAST_DAY = "ts >= TIMESTAMP '2024-03-30 00:00:00'"
 LAST_HOURS = "ts >= TIMESTAMP '2024-03-30 21:00:00'"
 
 
-def top(name, keys, aggregates="count(*)", where="true", **flags):
-    column = keys.count(",") + 1
+def top(name, keys, aggregates="count(*)", where="true", ranked=None, **flags):
+    column = ranked or keys.count(",") + 1
     sql = f"SELECT {keys}, {aggregates} FROM events WHERE {where} GROUP BY {keys}"
     return Query(name, f"{sql} ORDER BY {column + 1} DESC LIMIT 10", ranked_by=column, **flags)
 
