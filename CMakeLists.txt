@@ -44,10 +44,9 @@ foreach(folder
     common/segment common/expr common/storage common/net
     common/plan common/dialect common/catalog
     common/exec common/node common/console
+    common/sql
     coordinator overlord historical broker cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 add_subdirectory(deploy/package)

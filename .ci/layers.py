@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only from its own floor or lower ones, and without cycles."""
+"""Checks that each folder includes only from its floor or lower ones, with no cycle and no other program."""
 
 import graphlib
 import re
@@ -7,13 +7,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+PROGRAMS = ["coordinator", "overlord", "historical", "broker", "cli"]
 FLOORS = [
     ["common/base"],
     ["common/vector", "common/encoding"],
     ["common/segment", "common/expr", "common/storage", "common/net"],
     ["common/plan", "common/dialect", "common/catalog"],
     ["common/node", "common/exec", "common/console"],
-    ["coordinator", "overlord", "historical", "broker", "cli"],
+    ["common/sql"],
+    PROGRAMS,
 ]
 FLOOR_OF = {folder: floor for floor, folders in enumerate(FLOORS) for folder in folders}
 INCLUDE = re.compile(r'\s*#\s*include\s+["<]([^">]+)[">]')
@@ -49,6 +51,8 @@ def violations(root: Path) -> Iterator[str]:
             used = folder_of(target)
             if FLOOR_OF.get(used, len(FLOORS)) > FLOOR_OF[folder]:
                 yield f"{source}:{number}: {folder} must not include from {used}, which lies above it"
+            elif used != folder and used in PROGRAMS:
+                yield f"{source}:{number}: {folder} must not include from {used}, which is another program"
             elif used != folder:
                 uses[folder].add(used)
     try:

@@ -1,1 +1,1 @@
-henge_folder(broker USES node console catalog dialect exec PROGRAM henge-broker)
+henge_folder(broker USES sql node console catalog dialect exec PROGRAM henge-broker)

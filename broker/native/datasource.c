@@ -1,10 +1,10 @@
 #include "broker/native/datasource.h"
 
 #include "broker/native/join.h"
-#include "broker/query/lookups.h"
 #include "common/dialect/filter.h"
 #include "common/dialect/nested.h"
 #include "common/expr/nested.h"
+#include "common/plan/lookup.h"
 
 Status table_name_from_json(const Field *spec, const char **out, Error *error) {
     if (json_is_object(spec->json))
@@ -136,7 +136,7 @@ static Status of_lookup(Native *native, const Field *spec, Error *error) {
     const char *name;
     const Plan *rows;
     TRY(field_required_string(spec, "lookup", &name, error));
-    TRY(query_lookup_rows(native->query, name, &rows, error));
+    TRY(plan_lookup(native->builder, name, &rows, error));
     name_columns(&native->input, rows, rows->schema);
     restrict_to_intervals(native);
     return STATUS_OK;

@@ -2,7 +2,7 @@
 
 #include "broker/native/datasource.h"
 #include "broker/native/results.h"
-#include "broker/native/segment_metadata.h"
+#include "broker/native/types/segment_metadata.h"
 #include "common/dialect/filter.h"
 #include "common/dialect/time_spec.h"
 

@@ -1,7 +1,7 @@
 /* lookups.h: the lookups of a query's snapshot, and Druid's API for looking into them. */
 #pragma once
 
-#include "broker/query/query.h"
+#include "broker/cluster/cluster.h"
 #include "common/expr/lookup.h"
 
 /* Fit for Builder.find_lookup. */
@@ -9,8 +9,5 @@ MUST_USE Status view_lookup(void *view, const char *name, Arena *arena, const Lo
 
 /* Sorted, and ended by NULL. */
 MUST_USE Status view_lookup_names(View *view, Arena *arena, const char ***out, Error *error);
-
-/* The entries of a lookup, as the columns k and v, in the query's null mode. */
-MUST_USE Status query_lookup_rows(Query *query, const char *name, const Plan **out, Error *error);
 
 void lookups_add_routes(Node *node, Cluster *cluster);

@@ -25,10 +25,6 @@ QueryService *query_service_new(Cluster *cluster, QueryOptions options);
 void query_service_destroy(QueryService *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueryService, query_service_destroy)
 
-/* A limit of up to so many rows is taken for a first page, whose rows must come in a repeatable order. A
- * larger one is an export, which streams unsorted. */
-enum { LARGEST_PAGE_ROWS = 100000 };
-
 /* What a front end may use. All of it lasts until the reply has been sent. */
 typedef struct {
     Builder builder; /* in the cluster's null mode; its arena is the front end's too */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/query/query.h"
-#include "broker/sql/relation.h"
+#include "common/sql/relation.h"
 
 /* Reads resultFormat and the header options from the request. Timestamps are shown in `zone`. */
 MUST_USE Status results_prepare(Query *query, const SqlRelation *result, TimeZone *zone, QueryOutput *out,

@@ -1,8 +1,9 @@
 #include "broker/sql/sql.h"
 
 #include "broker/sql/change/run.h"
-#include "broker/sql/request.h"
 #include "broker/sql/results.h"
+#include "broker/sql/tables/tables.h"
+#include "common/sql/request.h"
 
 static void list_datasources(const Plan *plan, json_t *by_name) {
     if (plan->kind == PLAN_SCAN)
@@ -33,7 +34,7 @@ static Status explain(Query *query, bool run, SqlRelation *result, Error *error)
     for (const SqlColumn *column = result->columns; column < result->columns + result->count; column++)
         json_array_append_new(signature, json_pack("{s:s,s:s}", "name", column->name, "type",
                                                    type_name(sql_types[column->type].runtime)));
-    Rows rows = {&query->builder, columns, G_N_ELEMENTS(columns)};
+    SqlRows rows = {&query->builder, columns, G_N_ELEMENTS(columns)};
     rows_add(&rows, cell_json(arena, json_pack("[{s:o,s:o}]", "query", operators, "signature", signature)),
              cell_json(arena, resources_of(result->plan)), cell_string("{\"statementType\":\"SELECT\"}"));
     *result = rows_finish(&rows);
@@ -46,7 +47,7 @@ static Status change_tables(Query *query, const Session *session, const Statemen
         return error_set(error, STATUS_UNSUPPORTED,
                          "EXPLAIN of a statement that changes a table is not supported");
     /* A mistake in how the answer is to be written must show before anything changes. */
-    SqlRelation result = rows_finish(&(Rows){&query->builder});
+    SqlRelation result = rows_finish(&(SqlRows){&query->builder});
     TRY(results_prepare(query, &result, session->zone, out, error));
     TRY(change_loads(statement->change) ? load_and_wait(query, &result, error)
                                         : define_table(query, statement->change, &result, error));
@@ -57,22 +58,24 @@ static Status change_tables(Query *query, const Session *session, const Statemen
 }
 
 static Status plan_request(Query *query, QueryOutput *out, Error *error) {
-    Session session;
-    Statement statement;
+    SqlRequest request;
     SqlRelation result;
     int64_t outer_limit = NO_LIMIT;
     TRY(field_optional_long(&query->context, "sqlOuterLimit", 0, INT64_MAX, &outer_limit, error));
-    TRY(request_parse(query, &session, &statement, error));
-    if (statement.change)
-        return change_tables(query, &session, &statement, out, error);
-    TRY(bind_query(query, &session, statement.query, &result, error));
+    TRY(request_parse(query->root.json, query->start_ms, query->request, query->builder.arena, &request,
+                      error));
+    const Statement *statement = &request.statement;
+    if (statement->change)
+        return change_tables(query, &request.session, statement, out, error);
+    TRY(bind_query(statement->query, &request.session, (TableOpener){table_open, query}, &query->builder,
+                   query->execution, &result, error));
     result.plan = plan_limit(&query->builder, result.plan, (LimitPlan){0, (uint64_t)outer_limit});
-    bool profiled = statement.kind == STATEMENT_EXPLAIN_ANALYZE;
-    if (statement.kind == STATEMENT_QUERY)
+    bool profiled = statement->kind == STATEMENT_EXPLAIN_ANALYZE;
+    if (statement->kind == STATEMENT_QUERY)
         TRY(field_optional_bool(&query->context, "profile", &profiled, error));
-    if (statement.kind != STATEMENT_QUERY || profiled)
+    if (statement->kind != STATEMENT_QUERY || profiled)
         TRY(explain(query, profiled, &result, error));
-    return results_prepare(query, &result, session.zone, out, error);
+    return results_prepare(query, &result, request.session.zone, out, error);
 }
 
 Status sql_post(void *service, HttpRequest *request, Error *error) {

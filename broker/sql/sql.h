@@ -1,5 +1,5 @@
-/* sql.h: Druid's SQL API. A query's text is parsed (syntax/), bound to the tables (tables/) as a plan
- * (bind/), run by broker/query like any other, and written out (results.h). */
+/* sql.h: Druid's SQL API. A query's text is parsed and bound as a plan (common/sql) to the tables of this
+ * broker (tables/), run by broker/query like any other, and written out (results.h). */
 #pragma once
 
 #include "broker/query/query.h"

@@ -45,7 +45,7 @@ Status primary_key_guard(CommitRecords own, Edit *marks, Arena *arena, Error *er
     json_t **specs = arena_array(arena, json_t *, after.count);
     for (size_t i = 0; i < after.count; i++)
         specs[i] = spec_of(&after.items[i], arena);
-    bool has_time = column_names_contain(declared->key, TIME_COLUMN);
+    bool has_time = names_contain(declared->key, TIME_COLUMN);
     for (size_t i = 0; i < marks->adopted_count; i++) {
         for (size_t j = i + 1; j < after.count; j++) {
             const File *returning = &after.items[i], *other = &after.items[j];

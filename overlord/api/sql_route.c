@@ -1,4 +1,5 @@
 /* sql_route.c: POST /druid/v2/sql/task, which brokers forward. */
+#include "common/sql/request.h"
 #include "overlord/api/api.h"
 #include "overlord/sql/task.h"
 #include "overlord/tasks/worker.h"
@@ -6,20 +7,20 @@
 /* A table that an open task writes may yet get the columns that the statement names. */
 static Status tables_are_settled(Catalog *catalog, const TaskSpec *spec, Arena *arena, bool *out,
                                  Error *error) {
-    ColumnNames tables = ((const SqlTask *)spec->details)->statement.tables;
+    Names tables = ((const SqlTask *)spec->details)->statement.tables;
     TaskRecords open = {0};
     if (tables.count)
         TRY(task_list_open(catalog, 0, arena, &open, error));
     *out = true;
     for (size_t i = 0; i < open.count; i++)
-        *out &= !column_names_contain(tables, open.items[i].datasource);
+        *out &= !names_contain(tables, open.items[i].datasource);
     return STATUS_OK;
 }
 
 static Status submit_sql(void *context, HttpRequest *request, Error *error) {
     const Overlord *overlord = context;
     g_autoptr(json_t) document = NULL;
-    TRY(load_request_read(request, &document, error));
+    TRY(request_read(request, &document, error));
     g_autofree char *random = g_uuid_string_random();
     const char *query_id = random;
     TRY(field_optional_string(&(Field){json_object_get(document, "context"), .key = "context"}, "sqlQueryId",

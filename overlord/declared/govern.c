@@ -40,9 +40,9 @@ static Status govern_column(const Declaration *table, const char *datasource, Co
                      column->name);
         return error_hint(error, "Add it with ALTER TABLE, or leave it out.");
     }
-    bool places_rows = column_names_contain(table->key, column->name) ||
-                       column_names_contain(table->hashed, column->name) ||
-                       column_names_contain(table->clustered, column->name);
+    bool places_rows = names_contain(table->key, column->name) ||
+                       names_contain(table->hashed, column->name) ||
+                       names_contain(table->clustered, column->name);
     /* Values are checked before rollup, which could carry a sum beyond a narrow type. */
     bool is_narrow = declared->type->stored == TYPE_LONG && declared->type->max < INT64_MAX;
     if (column->kind == COLUMN_METRIC && (places_rows || is_narrow || column->type != declared->type->stored))
@@ -115,7 +115,7 @@ static Status govern_time(const Declaration *table, TaskSpec *spec, Error *error
     return STATUS_OK;
 }
 
-static Names stored_among(const DataSchema *schema, ColumnNames names, Arena *arena) {
+static Names stored_among(const DataSchema *schema, Names names, Arena *arena) {
     Names stored = {0};
     for (size_t i = 0; i < names.count; i++)
         if (data_schema_find(schema, names.items[i]))
@@ -138,13 +138,11 @@ Status govern(const Declaration *declared, Arena *arena, TaskSpec *spec, Error *
         names_add(arena, &schema->sort_order, TIME_COLUMN);
         for (size_t i = 0; i < clustered.count; i++)
             names_add(arena, &schema->sort_order, clustered.items[i]);
-        *partitioning = (Partitioning){PARTITION_RANGE, partitioning->segment_rows,
-                                       .dimensions = {declared->clustered.items, declared->clustered.count}};
+        *partitioning =
+            (Partitioning){PARTITION_RANGE, partitioning->segment_rows, .dimensions = declared->clustered};
     }
     if (declared->bucket_count)
-        *partitioning = (Partitioning){PARTITION_HASHED,
-                                       partitioning->segment_rows,
-                                       declared->bucket_count,
-                                       {declared->hashed.items, declared->hashed.count}};
+        *partitioning = (Partitioning){PARTITION_HASHED, partitioning->segment_rows, declared->bucket_count,
+                                       declared->hashed};
     return STATUS_OK;
 }

@@ -26,7 +26,7 @@ struct KeyCheck {
 };
 
 /* Rows are in the order of their keys, and equal strings have equal ids. */
-static bool repeats_key(const Segment *segment, ColumnNames key) {
+static bool repeats_key(const Segment *segment, Names key) {
     g_auto(Arena) home = {0};
     g_auto(Arena) arena = {0};
     ColumnReader **readers = arena_array(&home, ColumnReader *, key.count);
@@ -120,7 +120,7 @@ static Intervals intervals_to_check(const KeyCheck *check, Arena *arena) {
     for (size_t i = 0; i < check->segment_count; i++)
         written[i] = check->segments[i].chunk;
     Intervals chunks = intervals_condense(written, check->segment_count);
-    Intervals wanted = column_names_contain(check->declared->key, TIME_COLUMN)
+    Intervals wanted = names_contain(check->declared->key, TIME_COLUMN)
                            ? chunks
                            : (Intervals){arena_copy(arena, &ETERNITY, sizeof(Interval)), 1};
     return publication->replaces
@@ -162,7 +162,7 @@ static const Expr *within_new_range(const KeyCheck *check, Builder *builder, con
 }
 
 static const Plan *scan_keys(const KeyCheck *check, Builder *builder, const Expr *filter) {
-    ColumnNames key = check->declared->key;
+    Names key = check->declared->key;
     Read *reads = arena_array(builder->arena, Read, key.count);
     for (size_t k = 0; k < key.count; k++)
         reads[k] = (Read){READ_STORED,

@@ -2,18 +2,6 @@
 
 #include "common/base/text/suggest.h"
 
-bool names_contain(Names names, const char *name) {
-    for (size_t i = 0; i < names.count; i++)
-        if (strcmp(names.items[i], name) == 0)
-            return true;
-    return false;
-}
-
-void names_add(Arena *arena, Names *names, const char *name) {
-    if (name && !names_contain(*names, name))
-        arena_append(arena, names->items, names->count, name);
-}
-
 static void release_json(void *json) { json_decref(json); }
 
 json_t *json_kept(Arena *arena, json_t *json) {

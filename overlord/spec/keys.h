@@ -4,7 +4,7 @@
  * is used, reported as having no effect, or refused. */
 #pragma once
 
-#include "common/base/arena.h"
+#include "common/base/names.h"
 #include "common/dialect/field.h"
 #include "common/node/auth/user.h"
 
@@ -32,16 +32,6 @@ typedef struct {
 } Access;
 
 static inline const User *access_user(Access access) { return access.user ? access.user : &user_anyone; }
-
-typedef struct {
-    const char **items;
-    size_t count;
-} Names;
-
-bool names_contain(Names names, const char *name);
-
-/* Unless it is there already, or NULL. The list must have started empty. */
-void names_add(Arena *arena, Names *names, const char *name);
 
 /* Returns `json`, which may be NULL, and lets go of it when `arena` is cleared. */
 json_t *json_kept(Arena *arena, json_t *json);

@@ -5,7 +5,7 @@
  * shuffle on one thread, a Parquet dictionary stays one, and a rejected row is named by its file and line. */
 #pragma once
 
-#include "broker/sql/change/load.h"
+#include "common/sql/load/load.h"
 #include "overlord/ingest/job.h"
 #include "overlord/sql/outlet.h"
 

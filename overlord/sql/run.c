@@ -44,7 +44,7 @@ static DataSchema schema_of_outlet(const char *datasource, const Plan *plan, con
 static Status set_order(const Binding *binding, TaskSpec *spec, Error *error) {
     const SqlTask *task = binding->task;
     Arena *arena = binding->listing->arena;
-    Names clustered = {binding->bound.clustered.items, binding->bound.clustered.count};
+    Names clustered = binding->bound.clustered;
     Names order = task->sort_order.count ? task->sort_order : clustered;
     if (task->sorts_by_time && order.count)
         names_add(arena, &spec->schema.sort_order, TIME_COLUMN);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "broker/sql/bind/bind.h"
 #include "broker/sql/results.h"
+#include "common/sql/bind/bind.h"
 
 static const char events[] =
     "WITH events (__time, channel, country, city, page, is_robot, added, deleted, price) AS "
@@ -32,7 +32,8 @@ static SqlRelation plan(Query *query, const char *text) {
     Error error;
     if (statement_parse(session.source, (SqlNodes){0}, query->builder.arena, &statement, &error) !=
             STATUS_OK ||
-        bind_query(query, &session, statement.query, &result, &error) != STATUS_OK)
+        bind_query(statement.query, &session, (TableOpener){0}, &query->builder, query->execution, &result,
+                   &error) != STATUS_OK)
         g_error("%s", error.message);
     return result;
 }

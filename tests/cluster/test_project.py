@@ -30,6 +30,7 @@ def test_the_quickstart_prints_the_right_answer_and_leaves_nothing_running(tmp_p
         ({"common/base/a.c": "broker/b.h", "broker/b.h": "stdio.h"}, "must not include from broker"),
         ({"common/base/a.c": "../net/b.h", "common/net/b.h": "stdio.h"}, "must not include from common/net"),
         ({"common/net/a.h": "common/expr/b.h", "common/expr/b.h": "common/net/a.h"}, "include each other"),
+        ({"overlord/a.c": "broker/b.h", "broker/b.h": "stdio.h"}, "broker, which is another program"),
         ({"common/new/a.c": "stdio.h"}, "common/new is on no floor"),
     ],
 )
@@ -42,11 +43,9 @@ def test_the_layer_rule_is_checked(tmp_path, files, complaint):
     assert result.returncode == bool(complaint) and complaint in result.stderr
 
 
-def test_no_two_libraries_of_the_overlord_define_one_name(build):
-    """It links the broker's SQL front end, and the linker would take either without a word."""
-    libraries = [
-        path for top in ("common", "broker", "overlord") for path in (build.folder / top).rglob("*.a")
-    ]
+def test_no_two_libraries_define_one_name(build):
+    """The linker would take either without a word, and the unit tests link them all."""
+    libraries = list(build.folder.rglob("libhenge_*.a"))
     listed = subprocess.check_output(
         ["nm", "--extern-only", "--defined-only", "--portability", *libraries], text=True
     )

@@ -239,7 +239,7 @@ def message():
 
 # The seeds, and the folders whose strings make the dictionary. The other targets get theirs from these.
 TARGETS = {
-    "sql": (sql, "broker/sql", "common/dialect/expression"),
+    "sql": (sql, "common/sql", "broker/sql", "common/dialect/expression"),
     "expression": (expression, "common/dialect/expression", "common/expr/functions"),
     "native": (native, "broker/native", "common/dialect"),
     "spec": (spec, "overlord/spec", "overlord/format"),

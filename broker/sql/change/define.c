@@ -14,12 +14,12 @@ static Status check_column(const DeclaredColumn *column, Error *error) {
     return STATUS_OK;
 }
 
-static Status check_names(const Declaration *declared, const char *clause, ColumnNames names, Error *error) {
+static Status check_names(const Declaration *declared, const char *clause, Names names, Error *error) {
     for (size_t i = 0; i < names.count; i++) {
         if (!declaration_find(declared, names.items[i]))
             return error_set(error, STATUS_INVALID, "%s names \"%.200s\", which is not a column of the table",
                              clause, names.items[i]);
-        if (column_names_contain((ColumnNames){names.items, i}, names.items[i]))
+        if (names_contain((Names){names.items, i}, names.items[i]))
             return error_set(error, STATUS_INVALID, "%s names \"%.200s\" twice", clause, names.items[i]);
         if (type_is_nested(declaration_find(declared, names.items[i])->type->stored))
             return error_set(error, STATUS_INVALID, "%s names \"%.200s\", which holds arrays or JSON", clause,
@@ -44,7 +44,7 @@ static Status check_layout(const Declaration *declared, Error *error) {
                              "\"%.200s\" holds fractions, and cannot be in a PRIMARY KEY",
                              declared->key.items[i]);
     for (size_t i = 0; declared->key.count && i < declared->hashed.count; i++)
-        if (!column_names_contain(declared->key, declared->hashed.items[i]))
+        if (!names_contain(declared->key, declared->hashed.items[i]))
             return error_set(error, STATUS_INVALID,
                              "PARTITION BY HASH names \"%.200s\", which is not in the PRIMARY KEY",
                              declared->hashed.items[i]);
@@ -65,7 +65,7 @@ static Status check_declaration(Declaration *declared, Error *error) {
         if (declaration_find(declared, column->name) != column)
             return error_set(error, STATUS_INVALID, "there is already a column \"%.200s\"", column->name);
         column->not_null |=
-            column_names_contain(declared->key, column->name) || g_str_equal(column->name, TIME_COLUMN);
+            names_contain(declared->key, column->name) || g_str_equal(column->name, TIME_COLUMN);
     }
     TRY(check_layout(declared, error));
     if (!declaration_find(declared, TIME_COLUMN))
@@ -203,7 +203,7 @@ Status define_table(Query *query, const Change *change, SqlRelation *out, Error 
         outcome = spell_table(change->table, &table, query->builder.arena);
     else
         TRY(alter(query, change, &table, error));
-    Rows rows = {&query->builder, &column, 1};
+    SqlRows rows = {&query->builder, &column, 1};
     rows_add(&rows, cell_string(outcome));
     *out = rows_finish(&rows);
     return STATUS_OK;

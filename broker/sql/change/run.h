@@ -2,8 +2,8 @@
 #pragma once
 
 #include "broker/query/query.h"
-#include "broker/sql/relation.h"
-#include "broker/sql/syntax/change.h"
+#include "common/sql/relation.h"
+#include "common/sql/syntax/change.h"
 
 /* CREATE, ALTER, DROP and SHOW CREATE. Each yields one row. A change is a commit that needs no task. */
 MUST_USE Status define_table(Query *query, const Change *change, SqlRelation *out, Error *error);

@@ -8,7 +8,7 @@ static void append_name(GString *text, const char *name) {
     g_string_append_printf(text, "\"%s\"", quoted->str);
 }
 
-static void append_names(GString *text, const char *before, ColumnNames names, const char *after) {
+static void append_names(GString *text, const char *before, Names names, const char *after) {
     for (size_t i = 0; i < names.count; i++) {
         g_string_append(text, i ? ", " : before);
         append_name(text, names.items[i]);

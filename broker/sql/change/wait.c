@@ -68,7 +68,7 @@ Status load_and_wait(Query *query, SqlRelation *out, Error *error) {
                                    ? json_loadb((const char *)text.data, text.size, 0, NULL)
                                    : NULL;
     json_t *stored = json_object_get(json_object_get(report, "rows"), "stored");
-    Rows rows = {&query->builder, columns, G_N_ELEMENTS(columns)};
+    SqlRows rows = {&query->builder, columns, G_N_ELEMENTS(columns)};
     rows_add(&rows, cell_string(id), stored ? value_long(json_integer_value(stored)) : value_null(TYPE_LONG));
     *out = rows_finish(&rows);
     return STATUS_OK;

@@ -1,8 +1,7 @@
 /* information_schema.c: the tables that describe schemas, tables, columns and functions. */
 #include "broker/query/lookups.h"
-#include "broker/sql/bind/function.h"
-#include "broker/sql/tables/datasource.h"
 #include "broker/sql/tables/tables.h"
+#include "common/sql/bind/function.h"
 
 #define CATALOG cell_string("druid")
 #define NOTHING cell_string(NULL)
@@ -19,7 +18,7 @@ static const SqlColumn schemata_columns[] = {
     {"SQL_PATH", SQL_VARCHAR},
 };
 
-static Status fill_schemata(Query *query G_GNUC_UNUSED, Rows *rows, Error *error G_GNUC_UNUSED) {
+static Status fill_schemata(Query *query G_GNUC_UNUSED, SqlRows *rows, Error *error G_GNUC_UNUSED) {
     rows_add(rows, CATALOG, cell_string(DRUID_SCHEMA));
     rows_add(rows, CATALOG, cell_string(LOOKUP_SCHEMA));
     for (const SystemSchema *schema = system_schemas; schema->name; schema++)
@@ -32,13 +31,13 @@ static const SqlColumn tables_columns[] = {
     {"TABLE_TYPE", SQL_VARCHAR},    {"IS_JOINABLE", SQL_VARCHAR},  {"IS_BROADCAST", SQL_VARCHAR},
 };
 
-static void add_table(Rows *rows, const char *schema, const char *name, const char *type) {
+static void add_table(SqlRows *rows, const char *schema, const char *name, const char *type) {
     bool is_lookup = g_str_equal(schema, LOOKUP_SCHEMA);
     rows_add(rows, CATALOG, cell_string(schema), cell_string(name), cell_string(type), yes_or_no(is_lookup),
              yes_or_no(is_lookup));
 }
 
-static Status fill_tables(Query *query, Rows *rows, Error *error) {
+static Status fill_tables(Query *query, SqlRows *rows, Error *error) {
     const char **names;
     TRY(view_datasources(query->view, &names, error));
     for (; *names; names++)
@@ -72,7 +71,7 @@ static const SqlColumn columns_columns[] = {
     {"JDBC_TYPE", SQL_BIGINT},
 };
 
-static void add_column(Rows *rows, const char *schema, const char *table, SqlColumn column,
+static void add_column(SqlRows *rows, const char *schema, const char *table, SqlColumn column,
                        const DeclaredColumn *declared, size_t index) {
     SqlType type = column.type;
     bool is_number = sql_is_number(type), is_whole = is_number && sql_types[type].runtime == TYPE_LONG;
@@ -87,7 +86,7 @@ static void add_column(Rows *rows, const char *schema, const char *table, SqlCol
              value_long(sql_types[type].jdbc_code));
 }
 
-static Status fill_columns(Query *query, Rows *rows, Error *error) {
+static Status fill_columns(Query *query, SqlRows *rows, Error *error) {
     const char **names;
     TRY(view_datasources(query->view, &names, error));
     for (; *names; names++) {
@@ -116,7 +115,7 @@ static const SqlColumn routines_columns[] = {
     {"ROUTINE_TYPE", SQL_VARCHAR},    {"IS_AGGREGATOR", SQL_VARCHAR},  {"SIGNATURES", SQL_VARCHAR},
 };
 
-static Status fill_routines(Query *query, Rows *rows, Error *error G_GNUC_UNUSED) {
+static Status fill_routines(Query *query, SqlRows *rows, Error *error G_GNUC_UNUSED) {
     for (const SqlFunction *const *table = sql_function_tables; *table; table++)
         for (const SqlFunction *row = *table; row->name; row++)
             if (!row->is_syntax)

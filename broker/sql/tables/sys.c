@@ -26,8 +26,8 @@ static Address address_of(const char *url) {
                      tls ? none : number, tls ? number : none};
 }
 
-static Status each_segment(Query *query, Rows *rows, void (*add)(Rows *rows, const SegmentListing *segment),
-                           Error *error) {
+static Status each_segment(Query *query, SqlRows *rows,
+                           void (*add)(SqlRows *rows, const SegmentListing *segment), Error *error) {
     const char **names;
     TRY(view_datasources(query->view, &names, error));
     for (; *names; names++) {
@@ -71,7 +71,7 @@ static json_t *column_names(Schema schema) {
     return names;
 }
 
-static void add_segment(Rows *rows, const SegmentListing *segment) {
+static void add_segment(SqlRows *rows, const SegmentListing *segment) {
     Arena *arena = rows->builder->arena;
     const Shard *shard = &segment->shard;
     Value yes = value_long(1), no = value_long(0);
@@ -83,18 +83,18 @@ static void add_segment(Rows *rows, const SegmentListing *segment) {
              cell_json(arena, shard_spec_json(shard)), cell_json(arena, column_names(shard->schema)));
 }
 
-static Status fill_segments(Query *query, Rows *rows, Error *error) {
+static Status fill_segments(Query *query, SqlRows *rows, Error *error) {
     return each_segment(query, rows, add_segment, error);
 }
 
 static const SqlColumn server_segments_columns[] = {{"server", SQL_VARCHAR}, {"segment_id", SQL_VARCHAR}};
 
-static void add_replicas(Rows *rows, const SegmentListing *segment) {
+static void add_replicas(SqlRows *rows, const SegmentListing *segment) {
     for (size_t i = 0; i < segment->server_count; i++)
         rows_add(rows, cell_string(segment->servers[i]), cell_string(segment->id));
 }
 
-static Status fill_server_segments(Query *query, Rows *rows, Error *error) {
+static Status fill_server_segments(Query *query, SqlRows *rows, Error *error) {
     return each_segment(query, rows, add_replicas, error);
 }
 
@@ -123,7 +123,7 @@ static int compare_nodes(const void *a, const void *b) {
     return strcmp(((const Presence *)a)->url, ((const Presence *)b)->url);
 }
 
-static Status fill_servers(Query *query, Rows *rows, Error *error) {
+static Status fill_servers(Query *query, SqlRows *rows, Error *error) {
     TRY(user_require_admin(view_user(query->view), "read sys.servers", error));
     Peers nodes = cluster_nodes(query->cluster, query->builder.arena);
     ServerListings historicals = view_servers(query->view);
@@ -151,7 +151,7 @@ static const SqlColumn tasks_columns[] = {
     {"tls_port", SQL_BIGINT},    {"error_msg", SQL_VARCHAR},
 };
 
-static void add_task(const Query *query, Rows *rows, const TaskRecord *task) {
+static void add_task(const Query *query, SqlRows *rows, const TaskRecord *task) {
     if (!user_may(view_user(query->view), RIGHT_READ, task->datasource))
         return;
     bool ended = task_state_ended(task->state);
@@ -165,7 +165,7 @@ static void add_task(const Query *query, Rows *rows, const TaskRecord *task) {
              cell_string(*task->failure ? task->failure : NULL));
 }
 
-static Status fill_tasks(Query *query, Rows *rows, Error *error) {
+static Status fill_tasks(Query *query, SqlRows *rows, Error *error) {
     Catalog *catalog = cluster_catalog(query->cluster);
     TaskRecords open, ended;
     /* In this order a task that ends meanwhile is in both lists, and never in neither. */

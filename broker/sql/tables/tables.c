@@ -1,17 +1,23 @@
 #include "broker/sql/tables/tables.h"
 
-#include "broker/query/lookups.h"
-#include "broker/sql/tables/datasource.h"
 #include "common/base/text/suggest.h"
 
 const SystemSchema system_schemas[] = {{"INFORMATION_SCHEMA", information_tables}, {"sys", sys_tables}, {0}};
-
-const SqlColumn lookup_columns[2] = {{"k", SQL_VARCHAR}, {"v", SQL_VARCHAR}};
 
 static Status not_found(const char *what, const Suggestion *suggestion, Error *error) {
     error_format(error, STATUS_INVALID, "%s \"%.200s\" not found", what, suggestion->typed);
     suggestion_hint(suggestion, error);
     return STATUS_INVALID;
+}
+
+Status datasource_find(View *view, const char *name, Arena *arena, Datasource *out, Error *error) {
+    Document document;
+    TRY(view_schema(view, name, &out->stored, &out->exists, error));
+    TRY(view_document(view, KIND_TABLE, name, 0, &document, error));
+    TRY(declaration_decode(document.value, arena, &out->declared, error));
+    out->version = document.version;
+    out->exists |= out->declared != NULL;
+    return STATUS_OK;
 }
 
 Status datasource_not_found(View *view, const char *name, Error *error) {
@@ -39,7 +45,7 @@ static Status open_system_table(Query *query, const SystemSchema *schema, const 
         suggestion_offer(&suggestion, table->name);
         if (!g_str_equal(table->name, name))
             continue;
-        Rows rows = {&query->builder, table->columns, table->column_count};
+        SqlRows rows = {&query->builder, table->columns, table->column_count};
         TRY(table->fill(query, &rows, error));
         *out = rows_finish(&rows);
         return STATUS_OK;
@@ -47,14 +53,9 @@ static Status open_system_table(Query *query, const SystemSchema *schema, const 
     return not_found("table", &suggestion, error);
 }
 
-Status relation_open(Query *query, const char *schema, const char *name, SqlRelation *out, Error *error) {
-    if (!schema || g_str_equal(schema, DRUID_SCHEMA))
+Status table_open(void *query, const char *schema, const char *name, SqlRelation *out, Error *error) {
+    if (schema_has_datasources(schema))
         return open_datasource(query, name, out, error);
-    if (g_str_equal(schema, LOOKUP_SCHEMA)) {
-        *out =
-            (SqlRelation){.columns = lookup_columns, .count = G_N_ELEMENTS(lookup_columns), .in_order = true};
-        return query_lookup_rows(query, name, &out->plan, error);
-    }
     Suggestion suggestion = {.typed = schema};
     suggestion_offer(&suggestion, DRUID_SCHEMA);
     suggestion_offer(&suggestion, LOOKUP_SCHEMA);

@@ -1,24 +1,31 @@
-/* tables.h: the tables that a query can name: datasources, and those that describe the cluster. */
+/* tables.h: the tables that a broker offers: the datasources of a view, and those that describe the cluster.
+ */
 #pragma once
 
 #include "broker/query/query.h"
-#include "broker/sql/relation.h"
+#include "common/sql/tables.h"
 
-#define DRUID_SCHEMA "druid"
-#define LOOKUP_SCHEMA "lookup"
+typedef struct {
+    bool exists;
+    Schema stored;
+    Declaration *declared; /* or NULL */
+    uint64_t version;      /* of the declaration's document */
+} Datasource;
 
-extern const SqlColumn lookup_columns[2];
+MUST_USE Status datasource_find(View *view, const char *name, Arena *arena, Datasource *out, Error *error);
 
-/* `schema` is NULL for the default one. An unknown name is STATUS_INVALID. */
-MUST_USE Status relation_open(Query *query, const char *schema, const char *name, SqlRelation *out,
-                              Error *error);
+/* STATUS_INVALID, with the nearest name as a hint. */
+MUST_USE Status datasource_not_found(View *view, const char *name, Error *error);
+
+/* Fit for a TableOpener. */
+MUST_USE Status table_open(void *query, const char *schema, const char *name, SqlRelation *out, Error *error);
 
 /* Its rows are gathered afresh for each query that reads it. */
 typedef struct {
     const char *name;
     const SqlColumn *columns;
     size_t column_count;
-    Status (*fill)(Query *query, Rows *rows, Error *error);
+    Status (*fill)(Query *query, SqlRows *rows, Error *error);
 } SystemTable;
 
 #define SYSTEM_TABLE(name, columns, fill)                                                                    \

@@ -27,13 +27,6 @@ const DeclaredType *declared_type_find(const char *name) {
     return NULL;
 }
 
-bool column_names_contain(ColumnNames names, const char *name) {
-    for (size_t i = 0; i < names.count; i++)
-        if (g_str_equal(names.items[i], name))
-            return true;
-    return false;
-}
-
 DeclaredColumn *declaration_find(const Declaration *declaration, const char *name) {
     for (size_t c = 0; c < declaration->column_count; c++)
         if (g_str_equal(declaration->columns[c].name, name))
@@ -46,7 +39,7 @@ Granularity granularity_of_text(const char *period) {
     return period_parse(text_of(period), &parsed) ? granularity_of_period(parsed, NULL) : GRANULARITY_ALL;
 }
 
-static json_t *names_to_json(ColumnNames names) {
+static json_t *names_to_json(Names names) {
     json_t *list = json_array();
     for (size_t i = 0; i < names.count; i++)
         json_array_append_new(list, json_string(names.items[i]));
@@ -89,7 +82,7 @@ static bool decode_column(json_t *json, DeclaredColumn *out) {
            compression_parse(compression, &out->options.compression, &error) == STATUS_OK;
 }
 
-static bool decode_names(const Declaration *declaration, json_t *list, Arena *arena, ColumnNames *out) {
+static bool decode_names(const Declaration *declaration, json_t *list, Arena *arena, Names *out) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *name = json_string_value(json_array_get(list, i));
         if (!name || !declaration_find(declaration, name))

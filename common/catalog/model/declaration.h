@@ -11,6 +11,7 @@
  * Every segment has TIME_COLUMN. In a table that does not declare it, it is 0, and SQL does not show it. */
 #pragma once
 
+#include "common/base/names.h"
 #include "common/base/time/period.h"
 #include "common/segment/options.h"
 
@@ -32,13 +33,6 @@ typedef struct DeclaredColumn {
     ColumnOptions options;
 } DeclaredColumn;
 
-typedef struct {
-    const char **items;
-    size_t count;
-} ColumnNames;
-
-bool column_names_contain(ColumnNames names, const char *name);
-
 enum { DECLARED_MOST_COLUMNS = 4000 };
 
 #define PERIOD_ALL "ALL"
@@ -46,11 +40,11 @@ enum { DECLARED_MOST_COLUMNS = 4000 };
 typedef struct {
     DeclaredColumn *columns;
     size_t column_count;
-    ColumnNames key; /* none if rows may repeat */
-    ColumnNames hashed;
+    Names key; /* none if rows may repeat */
+    Names hashed;
     int64_t bucket_count;
     const char *period; /* of its chunks, in ISO 8601 or PERIOD_ALL; NULL to leave that to each load */
-    ColumnNames clustered;
+    Names clustered;
 } Declaration;
 
 /* NULL if there is none. */

@@ -1,0 +1,1 @@
+henge_folder(sql USES plan dialect catalog exec node)
