@@ -34,8 +34,7 @@ static Schema live_schema(View *view, const Timeline *timeline, const char *data
         *merged = (Merged){changed_seq, view->loads};
         g_auto(Arena) scratch = {0};
         merged->schema = sightings_schema(
-            timeline_select(timeline, datasource, (Intervals){&ETERNITY, 1}, view->seq, &scratch),
-            &merged->arena);
+            timeline_select(timeline, datasource, ALL_TIME, view->seq, &scratch), &merged->arena);
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&view->cluster->mutex);
         if (latest)
             g_hash_table_insert(view->cluster->schemas, g_strdup(datasource),

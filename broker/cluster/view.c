@@ -166,8 +166,7 @@ Status view_has_unused(View *view, const char *datasource, bool *out, Error *err
     Follower *follower = view->cluster->follower;
     g_auto(Locked) locked = lock_to_read(&follower->lock);
     TRY(view_settle(view, error));
-    *out = timeline_select_unused(follower->timeline, datasource, (Intervals){&ETERNITY, 1}, &view->arena)
-               .count > 0;
+    *out = timeline_select_unused(follower->timeline, datasource, ALL_TIME, &view->arena).count > 0;
     return STATUS_OK;
 }
 

@@ -40,9 +40,7 @@ Status join_datasource_read(Native *native, const Field *spec, Error *error) {
     if (g_str_has_prefix(TIME_COLUMN, prefix))
         return field_mismatch(&prefix_field, "a prefix that is not empty, and not the start of " TIME_COLUMN,
                               error);
-    Native right = {native->query, builder, native->spec,
-                    .intervals = {arena_copy(builder->arena, &ETERNITY, sizeof(Interval)), 1},
-                    .input = {builder}};
+    Native right = {native->query, builder, native->spec, .intervals = ALL_TIME, .input = {builder}};
     TRY(read_left(native, spec, error));
     TRY(datasource_read_from(&right, &right_spec, error));
 

@@ -37,7 +37,7 @@ static Status read_input(Native *native, bool needs_intervals, bool has_granular
     Builder *builder = native->builder;
     Field intervals = field_child(native->spec, "intervals"),
           granularity = field_child(native->spec, "granularity");
-    native->intervals = (Intervals){arena_copy(builder->arena, &ETERNITY, sizeof(Interval)), 1};
+    native->intervals = ALL_TIME;
     if (needs_intervals || field_present(&intervals))
         TRY(intervals_from_json(&intervals, builder->arena, &native->intervals, error));
     if (has_granularity && field_present(&granularity))

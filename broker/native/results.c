@@ -152,7 +152,10 @@ static void write_document(void *document, Buffer *out) {
 }
 
 QueryOutput document_output(Builder *builder, json_t *document) {
-    arena_defer(builder->arena, (GDestroyNotify)json_decref, document);
-    return (QueryOutput){
-        plan_nothing(builder, (Schema){0}), HTTP_JSON, document, write_nothing, NULL, write_document};
+    return (QueryOutput){plan_nothing(builder, (Schema){0}),
+                         HTTP_JSON,
+                         json_kept(builder->arena, document),
+                         write_nothing,
+                         NULL,
+                         write_document};
 }

@@ -28,8 +28,7 @@ static const json_t *fetch(Vocabulary *vocabulary, const char *sql) {
     Error ignored;
     if (query_rows(vocabulary->client, sql, NULL, &rows, &ignored) != STATUS_OK || !json_is_array(rows))
         return NULL;
-    arena_defer(&vocabulary->arena, (GDestroyNotify)json_delete, rows);
-    return rows;
+    return json_kept(&vocabulary->arena, rows);
 }
 
 static void learn(Vocabulary *vocabulary) {

@@ -1,4 +1,4 @@
-henge_folder(base PACKAGES glib-2.0 msgpack libxxhash)
+henge_folder(base PACKAGES glib-2.0 jansson msgpack libxxhash)
 target_link_libraries(henge_base PUBLIC m Threads::Threads)
 
 # Only ICU's headers: locale.c loads the library when it is needed.

@@ -1,4 +1,4 @@
-henge_folder(catalog USES vector net segment storage PACKAGES hiredis jansson)
+henge_folder(catalog USES vector net segment storage PACKAGES hiredis)
 
 # The files of scripts/ are one Lua program, which redis.c includes as a list of bytes.
 set(program "")

@@ -1,1 +1,1 @@
-henge_folder(dialect USES expr PACKAGES jansson)
+henge_folder(dialect USES expr)

@@ -5,9 +5,7 @@
  * A key that is absent and one that is null are the same, as in Druid. Numbers and booleans may be quoted. */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/base/bytes.h"
+#include "common/base/json.h"
 #include "common/base/status.h"
 
 /* A place in a document. It points to its parent, which must outlive it. The root is `{.json = root}`. */
@@ -17,8 +15,6 @@ typedef struct Field {
     const char *key; /* NULL for an item of an array */
     size_t index;
 } Field;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 enum { DOCUMENT_DEPTH_LIMIT = 200 };
 

@@ -1,2 +1,2 @@
-henge_folder(node USES base vector storage catalog dialect exec PACKAGES gnutls jansson libmicrohttpd libsodium)
+henge_folder(node USES base vector storage catalog dialect exec PACKAGES gnutls libmicrohttpd libsodium)
 target_compile_definitions(henge_node PRIVATE HENGE_VERSION="${PROJECT_VERSION}")

@@ -46,7 +46,7 @@ json_t *json_of_literal(const SqlNode *literal) {
            : literal->type == SQL_BOOLEAN ? json_boolean(value.as_long)
            : value.type == TYPE_LONG      ? json_integer(value.as_long)
            : value.type == TYPE_DOUBLE    ? json_real(value.as_double)
-                                          : json_stringn(value.as_text.data, value.as_text.size);
+                                          : json_of_text(value.as_text);
 }
 
 Status request_read(HttpRequest *request, json_t **out, Error *error) {

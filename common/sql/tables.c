@@ -29,10 +29,9 @@ static Schema declared_schema(const Declaration *declared, Schema stored, Arena 
 
 SqlRelation datasource_relation(Builder *builder, const char *name, Schema stored,
                                 const Declaration *declared) {
-    static const Interval eternity = {TIME_MIN, TIME_MAX};
     Schema schema = declared ? declared_schema(declared, stored, builder->arena) : stored;
     SqlColumn *columns = arena_array(builder->arena, SqlColumn, schema.count);
-    SqlRelation relation = {plan_table(builder, name, schema, (Intervals){&eternity, 1}), columns,
+    SqlRelation relation = {plan_table(builder, name, schema, ALL_TIME), columns,
                             schema.count - (declared && !declaration_find(declared, TIME_COLUMN))};
     for (size_t c = 0; c < schema.count; c++) {
         const SchemaColumn *column = &schema.columns[c];

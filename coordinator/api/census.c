@@ -34,8 +34,7 @@ Status census_take(Coordinator *coordinator, const char *datasource, Interval sp
          *name; name++) {
         if (census->user && !user_may(census->user, RIGHT_READ, *name))
             continue;
-        Sightings all =
-            timeline_select(follower->timeline, *name, (Intervals){&ETERNITY, 1}, LATEST, &scratch);
+        Sightings all = timeline_select(follower->timeline, *name, ALL_TIME, LATEST, &scratch);
         for (size_t i = 0; i < all.count; i++) {
             if (interval_overlaps(all.items[i].shard->chunk, span))
                 arena_append(&scratch, found.items, found.count, all.items[i]);
@@ -114,14 +113,4 @@ json_t *segments_json(SegmentListings segments, bool full) {
     for (size_t i = 0; i < segments.count; i++)
         json_array_append_new(list, segment_json(&segments.items[i], full));
     return list;
-}
-
-json_t *json_member(json_t *object, const char *key) {
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
-}
-
-void json_add(json_t *object, const char *key, json_int_t amount) {
-    json_object_set_new(object, key, json_integer(json_integer_value(json_object_get(object, key)) + amount));
 }

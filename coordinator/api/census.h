@@ -53,11 +53,6 @@ static inline bool wants(const HttpRequest *request, const char *flag) {
 json_t *segment_json(const SegmentListing *segment, bool full);
 json_t *segments_json(SegmentListings segments, bool full);
 
-/* The object under `key`, which is added if need be. Borrowed. */
-json_t *json_member(json_t *object, const char *key);
-
-void json_add(json_t *object, const char *key, json_int_t amount);
-
 /* The files of this folder. */
 void datasources_add_routes(Coordinator *coordinator);
 void servers_add_routes(Coordinator *coordinator);

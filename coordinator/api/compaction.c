@@ -5,7 +5,7 @@
 #include "coordinator/compaction/policy.h"
 
 static Status read_slots(Coordinator *coordinator, json_t **out, Error *error) {
-    json_auto_t *stored = NULL;
+    g_autoptr(json_t) stored = NULL;
     TRY(settings_read(coordinator, KIND_COMPACTION_SLOTS, &stored, error));
     *out = compaction_slots_json(json_object_get(stored, ""));
     return STATUS_OK;
@@ -13,7 +13,7 @@ static Status read_slots(Coordinator *coordinator, json_t **out, Error *error) {
 
 /* An object with the config of one datasource, or with NULL of each. */
 static Status read_configs(Coordinator *coordinator, const char *datasource, json_t **out, Error *error) {
-    json_auto_t *all = NULL;
+    g_autoptr(json_t) all = NULL;
     TRY(settings_read(coordinator, KIND_COMPACTION, &all, error));
     if (datasource && !json_object_get(all, datasource))
         return error_set(error, STATUS_NOT_FOUND, "the datasource \"%.255s\" has no automatic compaction",
@@ -23,7 +23,7 @@ static Status read_configs(Coordinator *coordinator, const char *datasource, jso
 }
 
 static Status get_configs(void *coordinator, HttpRequest *request, Error *error) {
-    json_auto_t *configs = NULL;
+    g_autoptr(json_t) configs = NULL;
     json_t *reply;
     TRY(read_configs(coordinator, NULL, &configs, error));
     TRY(read_slots(coordinator, &reply, error));
@@ -36,7 +36,7 @@ static Status get_configs(void *coordinator, HttpRequest *request, Error *error)
 
 static Status get_config(void *coordinator, HttpRequest *request, Error *error) {
     const char *datasource = http_parameter(request, "datasource");
-    json_auto_t *configs = NULL;
+    g_autoptr(json_t) configs = NULL;
     TRY(read_configs(coordinator, datasource, &configs, error));
     return http_reply_json(request, 200, json_incref(json_object_get(configs, datasource)));
 }
@@ -52,13 +52,13 @@ static Status post_config(void *coordinator, HttpRequest *request, Error *error)
 
 static Status delete_config(void *coordinator, HttpRequest *request, Error *error) {
     const char *datasource = http_parameter(request, "datasource");
-    json_auto_t *configs = NULL;
+    g_autoptr(json_t) configs = NULL;
     TRY(read_configs(coordinator, datasource, &configs, error));
     return setting_write(coordinator, request, KIND_COMPACTION, datasource, NULL, error);
 }
 
 static Status post_slots(void *coordinator, HttpRequest *request, Error *error) {
-    json_auto_t *slots = NULL;
+    g_autoptr(json_t) slots = NULL;
     TRY(read_slots(coordinator, &slots, error));
     const char *text = http_argument(request, "ratio");
     double ratio = 0;
@@ -74,8 +74,8 @@ static Status post_slots(void *coordinator, HttpRequest *request, Error *error) 
 }
 
 static Status get_config_history(void *coordinator, HttpRequest *request, Error *error) {
-    json_auto_t *slots = NULL;
-    json_auto_t *audit = NULL;
+    g_autoptr(json_t) slots = NULL;
+    g_autoptr(json_t) audit = NULL;
     TRY(read_slots(coordinator, &slots, error));
     TRY(settings_audit(coordinator, request, KIND_COMPACTION, http_parameter(request, "datasource"), &audit,
                        error));
@@ -114,7 +114,7 @@ static Status describe_all(Coordinator *coordinator, const HttpRequest *request,
     const char *datasource = http_argument(request, "dataSource");
     if (datasource && !g_utf8_validate(datasource, -1, NULL))
         return error_set(error, STATUS_INVALID, "dataSource is not valid UTF-8");
-    json_auto_t *configs = NULL;
+    g_autoptr(json_t) configs = NULL;
     TRY(read_configs(coordinator, datasource, &configs, error));
     for (void *at = json_object_iter(configs); at; at = json_object_iter_next(configs, at))
         TRY(describe(coordinator, json_object_iter_value(at), list, error));
@@ -122,7 +122,7 @@ static Status describe_all(Coordinator *coordinator, const HttpRequest *request,
 }
 
 static Status get_status(void *coordinator, HttpRequest *request, Error *error) {
-    json_auto_t *list = json_array();
+    g_autoptr(json_t) list = json_array();
     TRY(describe_all(coordinator, request, list, error));
     return http_reply_json(request, 200, json_pack("{s:O}", "latestStatus", list));
 }
@@ -130,7 +130,7 @@ static Status get_status(void *coordinator, HttpRequest *request, Error *error) 
 static Status get_progress(void *coordinator, HttpRequest *request, Error *error) {
     if (!wants(request, "dataSource"))
         return error_set(error, STATUS_INVALID, "the request needs a dataSource");
-    json_auto_t *list = json_array();
+    g_autoptr(json_t) list = json_array();
     TRY(describe_all(coordinator, request, list, error));
     return http_reply_json(request, 200,
                            json_pack("{s:O}", "remainingSegmentSize",

@@ -85,11 +85,8 @@ static Status get_stored_datasource(void *coordinator, HttpRequest *request, Err
 static Status get_tiers(void *coordinator, HttpRequest *request, Error *error) {
     g_auto(Census) census = {0};
     TRY(census_for(coordinator, request, &census, error));
-    json_auto_t *tiers = tiers_summary(census.segments);
-    json_t *names = json_array();
-    for (void *at = json_object_iter(tiers); at; at = json_object_iter_next(tiers, at))
-        json_array_append_new(names, json_string(json_object_iter_key(at)));
-    return http_reply_json(request, 200, names);
+    g_autoptr(json_t) tiers = tiers_summary(census.segments);
+    return http_reply_json(request, 200, json_keys(tiers));
 }
 
 static Status get_segments(void *coordinator, HttpRequest *request, Error *error) {
@@ -99,7 +96,7 @@ static Status get_segments(void *coordinator, HttpRequest *request, Error *error
 }
 
 static Status read_intervals(Bytes body, Arena *arena, Intervals *out, Error *error) {
-    json_auto_t *list = json_loadb((const char *)body.data, body.size, 0, NULL);
+    g_autoptr(json_t) list = json_loadb((const char *)body.data, body.size, 0, NULL);
     Interval *items = arena_array(arena, Interval, json_array_size(list));
     size_t count = 0;
     for (; json_is_string(json_array_get(list, count)); count++)
@@ -195,8 +192,8 @@ static Status get_datasource_intervals(void *coordinator, HttpRequest *request, 
     g_auto(Census) census = {0};
     TRY(census_for(coordinator, request, &census, error));
     TRY(keep_contained(request, &census, error));
-    json_auto_t *chunks = json_object();
-    json_auto_t *plain = json_array();
+    g_autoptr(json_t) chunks = json_object();
+    g_autoptr(json_t) plain = json_array();
     for (size_t i = census.segments.count; i-- > 0;) {
         const SegmentListing *segment = &census.segments.items[i];
         IntervalText chunk = interval_format(segment->shard.chunk);

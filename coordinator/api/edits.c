@@ -41,8 +41,8 @@ static Status try_edit(Coordinator *coordinator, json_t *task, json_t *report, E
 
 static Status mark(Coordinator *coordinator, HttpRequest *request, const char *type, json_t *choice,
                    Error *error) {
-    json_auto_t *task = new_task(request, type);
-    json_auto_t *report = json_object();
+    g_autoptr(json_t) task = new_task(request, type);
+    g_autoptr(json_t) report = json_object();
     if (choice)
         json_object_update_missing(task, choice);
     if (http_parameter(request, "id"))
@@ -105,7 +105,7 @@ static Status kill_interval(void *coordinator, HttpRequest *request, Error *erro
     text = text ? text : http_argument(request, "interval");
     Interval span;
     TRY(parse_url_interval(text ? text : "", &span, error));
-    json_auto_t *task = new_task(request, TASK_TYPE_KILL);
+    g_autoptr(json_t) task = new_task(request, TASK_TYPE_KILL);
     json_object_set_new(task, "interval", json_string(interval_format(span).text));
     return submit_task(coordinator, request, task, error);
 }
@@ -124,8 +124,8 @@ static Status undo(void *coordinator, HttpRequest *request, Error *error) {
     TRY(optional_body(request, (const char *[]){"commit", "dryRun", NULL}, &body, error));
     bool dry_run = false;
     TRY(field_optional_bool(&(Field){body}, "dryRun", &dry_run, error));
-    json_auto_t *task = new_task(request, TASK_TYPE_UNDO);
-    json_auto_t *report = json_pack("{s:b}", "dryRun", true);
+    g_autoptr(json_t) task = new_task(request, TASK_TYPE_UNDO);
+    g_autoptr(json_t) report = json_pack("{s:b}", "dryRun", true);
     if (field_has(&(Field){body}, "commit"))
         json_object_set(task, "commit", json_object_get(body, "commit"));
     TRY(try_edit(coordinator, task, report, error));

@@ -50,8 +50,6 @@ static Status find_entries(Coordinator *coordinator, HttpRequest *request, Entri
     return STATUS_OK;
 }
 
-static json_t *json_of_text(Text text) { return json_stringn(text.size ? text.data : "", text.size); }
-
 static Status describe_spec(const Entry *entry, Arena *arena, json_t **out, Error *error) {
     Batch rows;
     TRY(stored_lookup_rows(entry->parts, arena, &rows, error));
@@ -125,10 +123,7 @@ static Status get_names(void *coordinator, HttpRequest *request, Error *error) {
     if (!has_tier && g_strcmp0(http_argument(request, "discover"), "true") == 0)
         json_member(tiers, SERVED_TIER);
     TRY(describe_all(coordinator, request, describe_status, tiers, error));
-    json_t *names = json_array(), *part = part_at(tiers, request);
-    for (void *at = json_object_iter(part); at; at = json_object_iter_next(part, at))
-        json_array_append_new(names, json_string(json_object_iter_key(at)));
-    return http_reply_json(request, 200, names);
+    return http_reply_json(request, 200, json_keys(part_at(tiers, request)));
 }
 
 static Status get_node_status(void *context, HttpRequest *request, Error *error) {

@@ -19,7 +19,7 @@ static Status post_verify(void *coordinator, HttpRequest *request, Error *error)
     TRY(field_optional_bool(&root, "dryRun", &options.dry_run, error));
     if (after)
         TRY(shard_key_parse(after, &options.after, error));
-    json_auto_t *report = json_object();
+    g_autoptr(json_t) report = json_object();
     TRY(verify(coordinator, options, report, error));
     return http_reply_json(request, 200, json_incref(report));
 }
@@ -45,7 +45,7 @@ static Status post_recover(void *context, HttpRequest *request, Error *error) {
         if (redis.halted || catalog_check(leader.catalog, error) == STATUS_OK)
             break;
     }
-    json_auto_t *report = json_pack("{s:b}", "dryRun", options.dry_run);
+    g_autoptr(json_t) report = json_pack("{s:b}", "dryRun", options.dry_run);
     TRY(recover(leader, coordinator->store, options, report, error));
     for (int64_t stop_ms = monotonic_ms() + RESUME_WITHIN_MS;
          !options.dry_run && monotonic_ms() < stop_ms && catalog_check(leader.catalog, error) != STATUS_OK;)

@@ -19,7 +19,7 @@ static Status get_all_rules(void *coordinator, HttpRequest *request, Error *erro
 }
 
 static Status get_rules(void *coordinator, HttpRequest *request, Error *error) {
-    json_auto_t *all = NULL;
+    g_autoptr(json_t) all = NULL;
     TRY(read_rules(coordinator, &all, error));
     const char *datasource = http_parameter(request, "datasource");
     json_t *list = json_array();
@@ -35,12 +35,12 @@ static Status post_rules(void *context, HttpRequest *request, Error *error) {
         TRY(user_require_admin(http_user(request), "change the default rules", error));
     Bytes body = http_body(request);
     json_error_t problem;
-    json_auto_t *list =
+    g_autoptr(json_t) list =
         json_loadb(body.size ? (const char *)body.data : "", body.size, JSON_REJECT_DUPLICATES, &problem);
     if (!list)
         return error_set(error, STATUS_INVALID, "the rules are not valid JSON: %s", problem.text);
     g_auto(Arena) arena = {0};
-    json_auto_t *normal = json_array();
+    g_autoptr(json_t) normal = json_array();
     TRY(rules_parse(&(Field){list, .key = "rules"}, wall_clock_ms(), coordinator->node->settings.replicas,
                     &arena, &(Rules){0}, normal, error));
     return setting_write(coordinator, request, KIND_RULES, http_parameter(request, "datasource"),

@@ -130,7 +130,7 @@ static Status reply_load_status(Coordinator *coordinator, HttpRequest *request, 
     TRY(follower_catch_up(coordinator->follower, error));
     take_pending(coordinator, datasource, span, &pending);
     TRY(census_take(coordinator, datasource, span, &live, error));
-    json_auto_t *tallies = json_object();
+    g_autoptr(json_t) tallies = json_object();
     tally_loads(tallies, &pending);
     tally_loads(tallies, &live);
     if (datasource && !json_object_size(tallies))

@@ -108,7 +108,7 @@ static Status tend(Compactor *compactor, Coordinator *coordinator, const Documen
     if (!may_start)
         return STATUS_OK;
     g_auto(Arena) arena = {0};
-    json_auto_t *json = json_loads((const char *)document->value.data, 0, NULL);
+    g_autoptr(json_t) json = json_loads((const char *)document->value.data, 0, NULL);
     CompactionConfig config;
     TRY(compaction_config_parse(json, &arena, &config, error));
     Intervals held = intervals_condense((Interval *)track->held->data, track->held->len);
@@ -135,7 +135,7 @@ static size_t read_settings(Coordinator *coordinator, Arena *arena, Documents *c
     for (size_t i = 0; i < configs->count; i++)
         configs->items[i] = document_copy(arena, &configs->items[i]);
     const Document *slots = timeline_document(timeline, KIND_COMPACTION_SLOTS, "", LATEST);
-    json_auto_t *stored = slots ? json_loads((const char *)slots->value.data, 0, NULL) : NULL;
+    g_autoptr(json_t) stored = slots ? json_loads((const char *)slots->value.data, 0, NULL) : NULL;
     return compaction_slot_count(stored, task_slots);
 }
 

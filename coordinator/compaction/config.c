@@ -85,13 +85,13 @@ static Status make_task(const Field *root, Arena *arena, CompactionConfig *confi
     }
     int64_t rows = 0;
     TRY(field_optional_long(root, "maxRowsPerSegment", 1, INT32_MAX, &rows, error));
-    json_auto_t *sized = json_pack("{s:{s:s, s:I}}", "partitionsSpec", "type", "dynamic", "maxRowsPerSegment",
-                                   (json_int_t)rows);
+    g_autoptr(json_t) sized = json_pack("{s:{s:s, s:I}}", "partitionsSpec", "type", "dynamic",
+                                        "maxRowsPerSegment", (json_int_t)rows);
     if (rows && json_object_update_missing(json_object_get(task, "tuningConfig"), sized) != 0)
         json_object_set(task, "tuningConfig", sized);
     config->rewrites |= asks_for_rewriting(task);
     /* Left to itself, a task rolls up again what was loaded with rollup, which changes COUNT(*). */
-    json_auto_t *as_it_is = json_pack("{s:b}", "rollup", false);
+    g_autoptr(json_t) as_it_is = json_pack("{s:b}", "rollup", false);
     if (json_object_update_missing(json_object_get(task, "granularitySpec"), as_it_is) != 0)
         json_object_set(task, "granularitySpec", as_it_is);
     g_autofree char *text = json_dumps(task, JSON_COMPACT | JSON_SORT_KEYS);
@@ -105,8 +105,8 @@ Status compaction_config_parse(json_t *json, Arena *arena, CompactionConfig *out
     Field root = {config.normal};
     TRY(require_known_keys(&root, keys, error));
     drop_nulls(config.normal);
-    json_auto_t *defaults = json_pack("{s:i, s:I, s:s}", "taskPriority", 25, "inputSegmentSizeBytes",
-                                      (json_int_t)DEFAULT_INPUT_BYTES, "skipOffsetFromLatest", "P1D");
+    g_autoptr(json_t) defaults = json_pack("{s:i, s:I, s:s}", "taskPriority", 25, "inputSegmentSizeBytes",
+                                           (json_int_t)DEFAULT_INPUT_BYTES, "skipOffsetFromLatest", "P1D");
     json_object_update_missing(config.normal, defaults);
     TRY(field_required_string(&root, "dataSource", &config.datasource, error));
     TRY(require_name(config.datasource, "datasource's name", error));
@@ -132,7 +132,7 @@ json_t *compaction_slots_json(json_t *stored) {
 }
 
 size_t compaction_slot_count(json_t *stored, uint64_t task_slots) {
-    json_auto_t *slots = compaction_slots_json(stored);
+    g_autoptr(json_t) slots = compaction_slots_json(stored);
     double share = json_number_value(json_object_get(slots, "compactionTaskSlotRatio")) * (double)task_slots;
     return (size_t)MAX(MIN(share, json_number_value(json_object_get(slots, "maxCompactionTaskSlots"))), 1);
 }

@@ -88,7 +88,7 @@ static GroupState judge(const Timeline *timeline, const CompactionConfig *config
 CompactionPlan compaction_plan(const Timeline *timeline, const CompactionConfig *config, Intervals held,
                                int64_t rested_ms) {
     g_auto(Arena) arena = {0};
-    Sightings all = timeline_select(timeline, config->datasource, (Intervals){&ETERNITY, 1}, LATEST, &arena);
+    Sightings all = timeline_select(timeline, config->datasource, ALL_TIME, LATEST, &arena);
     size_t count;
     const Group *groups = find_groups(all, config, &arena, &count);
     CompactionPlan plan = {0};

@@ -61,8 +61,8 @@ static Status run_edit(Coordinator *coordinator, Leader leader, const TaskRecord
     g_auto(Arena) arena = {0};
     Bytes text;
     TRY(task_read(leader.catalog, task->id, DOCUMENT_SPEC, &arena, &text, error));
-    json_auto_t *spec = json_loadb((const char *)text.data, text.size, 0, NULL);
-    json_auto_t *report = json_object();
+    g_autoptr(json_t) spec = json_loadb((const char *)text.data, text.size, 0, NULL);
+    g_autoptr(json_t) report = json_object();
     g_auto(Prepared) prepared = {.killed_paths = g_string_new("")};
     Status status = prepare(coordinator, task, spec, &arena, &prepared, report, error);
     if (status == STATUS_OK) {
@@ -135,7 +135,7 @@ Status editor_apply_rules(Coordinator *coordinator, TaskRecords open, Error *err
         }
     }
     for (size_t i = 0; i < count; i++) {
-        json_auto_t *task = json_pack("{s:s, s:s}", "type", TASK_TYPE_RULE_DROP, "dataSource", names[i]);
+        g_autoptr(json_t) task = json_pack("{s:s, s:s}", "type", TASK_TYPE_RULE_DROP, "dataSource", names[i]);
         TRY(edit_submit(coordinator->catalog, task, error));
     }
     return STATUS_OK;

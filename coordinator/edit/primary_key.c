@@ -55,9 +55,7 @@ Status primary_key_guard(CommitRecords own, Edit *marks, Arena *arena, Error *er
                 return refuse(returning, other, arena, error);
         }
     }
-    Reading keys = {own.items->commit->datasource,
-                    {arena_copy(arena, &ETERNITY, sizeof(Interval)), 1},
-                    .only_keys = true};
+    Reading keys = {own.items->commit->datasource, ALL_TIME, .only_keys = true};
     marks->readings = (Readings){arena_copy(arena, &keys, sizeof keys), 1};
     return STATUS_OK;
 }

@@ -72,7 +72,7 @@ static void name_transfers(Survey *survey, GHashTable *listed) {
 }
 
 static Status get_servers(void *coordinator, HttpRequest *request, Error *error) {
-    json_auto_t *nodes = nodes_json(coordinator);
+    g_autoptr(json_t) nodes = nodes_json(coordinator);
     g_auto(Survey) survey = {0};
     TRY(survey_begin(coordinator, &survey, error));
     const GPtrArray *servers = survey.fleet->servers;

@@ -79,8 +79,7 @@ SurveyedShards survey_shards(Survey *survey, const char *datasource, Interval sp
     const Follower *follower = survey->follower;
     Search search = {&survey->arena, datasource, span};
     /* Asking for `span` would leave out the shards whose chunks overlap it but whose rows do not. */
-    Sightings live =
-        timeline_select(follower->timeline, datasource, (Intervals){&ETERNITY, 1}, LATEST, &survey->arena);
+    Sightings live = timeline_select(follower->timeline, datasource, ALL_TIME, LATEST, &survey->arena);
     Demand demand = demand_new(survey->fleet, &survey->arena);
     demand_turn_to(&demand, follower->timeline, datasource, survey->default_replicas, &survey->arena);
     for (size_t i = 0; i < live.count; i++) {

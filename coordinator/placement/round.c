@@ -79,8 +79,7 @@ static void list_live(Gathering *gathering, RoundOutcome *outcome) {
     for (const char **name = timeline_datasources(gathering->timeline, LATEST, gathering->arena); *name;
          name++) {
         start_series(gathering, *name);
-        Sightings live =
-            timeline_select(gathering->timeline, *name, (Intervals){&ETERNITY, 1}, LATEST, gathering->arena);
+        Sightings live = timeline_select(gathering->timeline, *name, ALL_TIME, LATEST, gathering->arena);
         for (size_t i = 0; i < live.count; i++) {
             const Shard *shard = live.items[i].shard;
             outcome->unavailable_count += !fleet_served_count(gathering->fleet, shard->key);

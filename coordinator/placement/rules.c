@@ -60,12 +60,12 @@ static Status parse_replicas(const Field *rule, size_t default_replicas, Arena *
     bool uses_default = true;
     TRY(field_optional_bool(rule, "useDefaultTierForNull", &uses_default, error));
     Field tiers = field_child(rule, "tieredReplicants");
-    json_auto_t *fallback =
+    g_autoptr(json_t) fallback =
         uses_default ? json_pack("{s:i}", DEFAULT_TIER, (int)default_replicas) : json_object();
     tiers.json = field_present(&tiers) ? tiers.json : fallback;
     TRY(field_as_object(&tiers, error));
     Replicas *replicas = arena_array(arena, Replicas, json_object_size(tiers.json));
-    json_auto_t *counts = json_object();
+    g_autoptr(json_t) counts = json_object();
     const char *tier;
     json_t *value;
     json_object_foreach(tiers.json, tier, value) {
@@ -113,7 +113,7 @@ Status rules_parse(const Field *list, int64_t now_ms, size_t default_replicas, A
         return error_set(error, STATUS_LIMIT, "a datasource has at most %d rules", MOST_RULES);
     for (size_t i = 0; i < count; i++) {
         Field item = field_item(list, i);
-        json_auto_t *one = normal ? json_object() : NULL;
+        g_autoptr(json_t) one = normal ? json_object() : NULL;
         Rule rule;
         TRY(parse_rule(&item, now_ms, default_replicas, arena, &rule, one, error));
         arena_append(arena, rules->items, rules->count, rule);
@@ -131,7 +131,7 @@ Rules rules_of(const Timeline *timeline, const char *datasource, int64_t now_ms,
         const Document *document = timeline_document(timeline, KIND_RULES, names[i], LATEST);
         if (!document)
             continue;
-        json_auto_t *list = json_loads((const char *)document->value.data, 0, NULL);
+        g_autoptr(json_t) list = json_loads((const char *)document->value.data, 0, NULL);
         Error error;
         /* A rule of a later release might shield chunks from the drop rules after it. */
         if (rules_parse(&(Field){list}, now_ms, default_replicas, arena, &rules, NULL, &error) != STATUS_OK)

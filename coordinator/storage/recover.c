@@ -87,8 +87,7 @@ static void describe(const Recovery *recovery, json_t *report) {
     for (const char **name = timeline_datasources(recovery->timeline, LATEST, recovery->arena); *name;
          name++) {
         g_auto(Arena) scratch = {0};
-        Sightings visible =
-            timeline_select(recovery->timeline, *name, (Intervals){&ETERNITY, 1}, LATEST, &scratch);
+        Sightings visible = timeline_select(recovery->timeline, *name, ALL_TIME, LATEST, &scratch);
         json_int_t rows = 0, missing = 0;
         for (size_t i = 0; i < visible.count; i++) {
             rows += (json_int_t)visible.items[i].shard->row_count;

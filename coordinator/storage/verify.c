@@ -68,9 +68,8 @@ static Status list_needed(Follower *follower, const char *datasource, Arena *are
         if (datasource && !g_str_equal(*name, datasource))
             continue;
         for (int unused = 0; unused < 2; unused++) {
-            Intervals always = {&ETERNITY, 1};
-            Sightings found = unused ? timeline_select_unused(timeline, *name, always, &scratch)
-                                     : timeline_select(timeline, *name, always, LATEST, &scratch);
+            Sightings found = unused ? timeline_select_unused(timeline, *name, ALL_TIME, &scratch)
+                                     : timeline_select(timeline, *name, ALL_TIME, LATEST, &scratch);
             for (size_t i = 0; i < found.count; i++)
                 need(out, found.items[i].commit, found.items[i].shard, unused ? "unused" : "visible");
         }

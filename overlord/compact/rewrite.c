@@ -31,8 +31,7 @@ static ColumnSpec as_stored(const Rewrite *rewrite, const SchemaColumn *column, 
 /* Quoted for an expression, whose escapes are JSON's. */
 static const char *identifier(Arena *arena, const char *name) {
     g_autoptr(json_t) string = json_string(name);
-    g_autofree char *quoted = json_dumps(string, JSON_ENCODE_ANY);
-    return arena_string(arena, text_of(quoted));
+    return json_spell(arena, string);
 }
 
 /* A spec may repeat the metrics of the first load, whose inputs are gone. Rows that have such a metric keep
@@ -199,8 +198,7 @@ static const char *describe(const Rewrite *rewrite) {
     json_object_set(origin, "timestampSpec", json_object_get(stored, "timestampSpec"));
     if (!rewrite->schema->rollup && !rewrite->asked->metrics)
         json_object_set(origin, "rollup", json_object_get(stored, "rollup"));
-    g_autofree char *text = json_dumps(origin, JSON_COMPACT);
-    return arena_string(rewrite->parser.arena, text_of(text));
+    return json_spell(rewrite->parser.arena, origin);
 }
 
 Status rewrite_spec(const Shape *shape, Arena *arena, TaskSpec *spec, Error *error) {

@@ -61,8 +61,7 @@ static Groups find_groups(const Timeline *timeline, const TaskSpec *spec, Arena 
     const Granularity *granularity =
         asked->sets_segment_granularity ? &spec->schema.segment_granularity : NULL;
     Sightings all = timeline_select(timeline, spec->schema.datasource,
-                                    granularity ? widened_intervals(spec, arena) : (Intervals){&ETERNITY, 1},
-                                    LATEST, arena);
+                                    granularity ? widened_intervals(spec, arena) : ALL_TIME, LATEST, arena);
     Groups groups = {0};
     if (all.count)
         qsort_r(all.items, all.count, sizeof *all.items, by_span, (void *)granularity);
@@ -196,8 +195,8 @@ Status compact_run(Job *job, Error *error) {
                          "the datasource \"%s\" has no segments to compact in the interval", datasource);
     job->publication->replaced = replaced_by(groups, task, arena);
     stored_note_reading(&job->listing, (Reading){datasource, job->publication->replaced});
-    Schema whole = sightings_schema(
-        timeline_select(follower->timeline, datasource, (Intervals){&ETERNITY, 1}, LATEST, arena), arena);
+    Schema whole =
+        sightings_schema(timeline_select(follower->timeline, datasource, ALL_TIME, LATEST, arena), arena);
     for (size_t end = 0; end < groups.count;) {
         Groups window = {&groups.items[end]};
         for (uint64_t bytes = 0, segments = 0;

@@ -120,9 +120,7 @@ static Intervals intervals_to_check(const KeyCheck *check, Arena *arena) {
     for (size_t i = 0; i < check->segment_count; i++)
         written[i] = check->segments[i].chunk;
     Intervals chunks = intervals_condense(written, check->segment_count);
-    Intervals wanted = names_contain(check->declared->key, TIME_COLUMN)
-                           ? chunks
-                           : (Intervals){arena_copy(arena, &ETERNITY, sizeof(Interval)), 1};
+    Intervals wanted = names_contain(check->declared->key, TIME_COLUMN) ? chunks : ALL_TIME;
     return publication->replaces
                ? intervals_subtract(arena, intervals_subtract(arena, wanted, chunks), publication->replaced)
                : wanted;
@@ -224,7 +222,6 @@ static Status refuse_key(const Declaration *declared, const Batch *repeats, Erro
 }
 
 Status key_check_finish(KeyCheck *check, Error *error) {
-    static const Interval always = {TIME_MIN, TIME_MAX};
     if (check->segment_count == 0)
         return STATUS_OK;
     g_auto(Arena) arena = {0};
@@ -237,7 +234,7 @@ Status key_check_finish(KeyCheck *check, Error *error) {
     SegmentSlices slices = {0};
     for (size_t i = 0; i < check->segment_count; i++)
         arena_append(&arena, slices.items, slices.count,
-                     (SegmentSlice){check->segments[i].segment, {&always, 1}, ""});
+                     (SegmentSlice){check->segments[i].segment, ALL_TIME, ""});
     Builder builder = {&arena};
     const Expr *is_new;
     TRY(describe_new_keys(check, run, slices, &builder, &is_new, error));

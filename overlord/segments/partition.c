@@ -170,7 +170,7 @@ static json_t *value_to_json(Value value) {
     if (value.is_null)
         return json_null();
     if (type_is_text(value.type))
-        return json_stringn(value.as_text.size ? value.as_text.data : "", value.as_text.size);
+        return json_of_text(value.as_text);
     json_t *number = value.type == TYPE_LONG ? json_integer(value.as_long) : json_real(value.as_double);
     return number ? number : json_null(); /* JSON has no infinity */
 }
@@ -203,8 +203,7 @@ static const char *describe_partition(const Partitioner *partitioner, size_t num
                         single ? "dimension" : "dimensions", single ? json_array_get(names, 0) : names,
                         "start", bound_to_json(partitioner, number), "end",
                         bound_to_json(partitioner, number + 1));
-    g_autofree char *text = json_dumps(json, JSON_COMPACT);
-    return arena_string(arena, text_of(text));
+    return json_spell(arena, json);
 }
 
 static void add_plans(Load *load, Pieces pieces, uint64_t max_rows, const char *shard_spec, Arena *arena,

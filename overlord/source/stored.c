@@ -27,7 +27,7 @@ void stored_note_reading(const Listing *listing, Reading reading) {
         return;
     Reading *items = (Reading *)readings->items;
     reading.datasource = arena_string(listing->arena, text_of(reading.datasource));
-    reading.intervals = intervals_intersect(listing->arena, reading.intervals, (Intervals){&ETERNITY, 1});
+    reading.intervals = intervals_intersect(listing->arena, reading.intervals, ALL_TIME);
     arena_append(listing->arena, items, readings->count, reading);
     readings->items = items;
 }

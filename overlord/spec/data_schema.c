@@ -149,8 +149,7 @@ json_t *data_schema_origin(const DataSchema *schema, json_t *query_granularity) 
 static const char *describe_origin(const DataSchema *schema, const Field *granularities, Arena *arena) {
     Field query = field_child(granularities, "queryGranularity");
     g_autoptr(json_t) origin = data_schema_origin(schema, field_present(&query) ? query.json : NULL);
-    g_autofree char *text = json_dumps(origin, JSON_COMPACT);
-    return arena_string(arena, text_of(text));
+    return json_spell(arena, origin);
 }
 
 static void exclude(SpecParser *parser, DataSchema *schema, const char *name) {

@@ -13,8 +13,7 @@ Status hadoop_parse_format(SpecParser *parser, const Field *field, InputFormat *
     const char *format;
     TRY(field_required_string(&parse_spec, "format", &format, error));
 
-    json_t *equal = parse_spec.json = json_copy(parse_spec.json);
-    arena_defer(parser->arena, (GDestroyNotify)json_delete, equal);
+    json_t *equal = parse_spec.json = json_kept(parser->arena, json_copy(parse_spec.json));
     json_object_set_new(equal, "type", json_string(index == 0 ? types[0] : format));
     json_object_del(equal, "format");
     json_object_del(equal, "timestampSpec");

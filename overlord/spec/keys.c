@@ -2,13 +2,6 @@
 
 #include "common/base/text/suggest.h"
 
-static void release_json(void *json) { json_decref(json); }
-
-json_t *json_kept(Arena *arena, json_t *json) {
-    arena_defer(arena, release_json, json);
-    return json;
-}
-
 static const Key *find_key(const Key *keys, const char *name) {
     while (keys->name && strcmp(keys->name, name) != 0)
         keys++;

@@ -33,9 +33,6 @@ typedef struct {
 
 static inline const User *access_user(Access access) { return access.user ? access.user : &user_anyone; }
 
-/* Returns `json`, which may be NULL, and lets go of it when `arena` is cleared. */
-json_t *json_kept(Arena *arena, json_t *json);
-
 /* What the parsers of a spec's parts share. What they return lives in `arena` or in the document. */
 typedef struct {
     Arena *arena;

@@ -19,9 +19,7 @@ Status spatial_parse(SpecParser *parser, const Field *spec, ColumnSpec *column, 
     for (size_t i = 0; i < parts.count; i++)
         append_call(&source, i ? ", ',', " : ", concat(", parts.items[i], i + 1 < parts.count ? "" : ")");
     buffer_append_byte(&source, ')');
-    json_t *holder = json_pack("{s:s%}", "dims", source.data, source.size);
-    arena_defer(parser->arena, (GDestroyNotify)json_delete, holder);
     Field field = *spec;
-    field.json = holder;
+    field.json = json_kept(parser->arena, json_pack("{s:s%}", "dims", source.data, source.size));
     return formula_parse(parser, &field, "dims", FORMULA_EXPRESSION, &column->expression, error);
 }

@@ -92,11 +92,9 @@ json_t *sql_task_payload(const TaskSpec *spec, json_t *document) {
            kept = size > SHOWN_QUERY_BYTES
                       ? (size_t)(g_utf8_find_prev_char(text, text + SHOWN_QUERY_BYTES + 1) - text)
                       : size;
-    json_t *read = json_array(), *context = json_object_get(document, "context");
-    for (size_t i = 0; i < statement->tables.count; i++)
-        json_array_append_new(read, json_string(statement->tables.items[i]));
+    json_t *context = json_object_get(document, "context");
     return json_pack("{s:s, s:s, s:o, s:o, s:o}", "type", spec->type, "dataSource", statement->datasource,
-                     "readsFrom", read, "sqlQuery",
+                     "readsFrom", json_of_names(statement->tables), "sqlQuery",
                      kept < size ? json_sprintf("%.*s<%zu more bytes>", (int)kept, text, size - kept)
                                  : json_string(text),
                      "sqlQueryContext", context ? spec_redact(context) : json_object());

@@ -24,8 +24,7 @@ static Status find_table(void *context, const char *datasource, Schema *stored, 
         TRY(stored_follow(binding->listing, &binding->follower, error));
     const Timeline *timeline = binding->follower->timeline;
     g_auto(Arena) scratch = {0};
-    *stored = sightings_schema(
-        timeline_select(timeline, datasource, (Intervals){&ETERNITY, 1}, LATEST, &scratch), arena);
+    *stored = sightings_schema(timeline_select(timeline, datasource, ALL_TIME, LATEST, &scratch), arena);
     const Document *document = timeline_document(timeline, KIND_TABLE, datasource, LATEST);
     return declaration_decode(document ? document->value : (Bytes){0}, arena, declared, error);
 }
@@ -81,8 +80,7 @@ static Status bind_statement(Binding *binding, const Declaration *target, bool d
     spec->drops_existing = statement->replaces && !binding->task->fails_if_empty;
     TRY(set_order(binding, spec, error));
     g_autoptr(json_t) origin = data_schema_origin(schema, NULL);
-    g_autofree char *text = json_dumps(origin, JSON_COMPACT);
-    schema->origin = arena_string(arena, text_of(text));
+    schema->origin = json_spell(arena, origin);
     return STATUS_OK;
 }
 

@@ -105,7 +105,7 @@ static Status profile_file(Profiler *profiler, Load *load, const Input *input, S
 /* Takes the reference to `task`. The load lives in the survey's arena. */
 static Status open_load(const Survey *survey, json_t *task, Load **out, Error *error) {
     Arena *arena = survey->arena;
-    arena_defer(arena, (GDestroyNotify)json_delete, task);
+    json_kept(arena, task);
     TaskSpec *spec = arena_new(arena, TaskSpec);
     TRY(spec_parse(task, survey->listing->access, arena, spec, error));
     spec->tuning.max_rejected_rows = INT64_MAX;

@@ -28,10 +28,7 @@ static void add_chunks(json_t *report, const Shard *shards, size_t count) {
 
 char *report_write(Load *load, const Shard *shards, size_t shard_count) {
     g_autoptr(json_t) report = account_report(&load->account);
-    json_t *ignored = json_array();
-    for (size_t i = 0; i < load->spec->ignored.count; i++)
-        json_array_append_new(ignored, json_string(load->spec->ignored.items[i]));
-    json_object_set_new(report, "ignoredKeys", ignored);
+    json_object_set_new(report, "ignoredKeys", json_of_names(load->spec->ignored));
     json_object_set_new(report, "spilledBytes", json_integer((json_int_t)load->space.spilled_bytes));
     add_chunks(report, shards, shard_count);
     return json_dumps(report, JSON_COMPACT);

@@ -163,7 +163,7 @@ static Status run_attempt(Worker *worker, Error *error) {
     TRY(status);
     json_t *document;
     TRY(document_parse(text, "task spec", &document, error));
-    arena_defer(arena, (GDestroyNotify)json_delete, document);
+    json_kept(arena, document);
     TaskSpec *spec = arena_new(arena, TaskSpec);
     TRY(spec_parse(document,
                    access_of_settings(worker->settings, g_getenv(OWN_SERVERS_VARIABLE), worker->user), arena,

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "broker/cluster/state.h"
+#include "common/base/json.h"
 #include "common/catalog/archive/archive.h"
 #include "coordinator/compaction/policy.h"
 #include "coordinator/edit/request.h"
@@ -113,8 +114,8 @@ static void time_planning(Cluster *cluster, uint64_t *seed) {
 
 static void time_edit(const char *what, const Follower *follower, const char *request) {
     g_auto(Arena) arena = {0};
-    json_auto_t *task = json_loads(request, 0, NULL);
-    json_auto_t *report = json_object();
+    g_autoptr(json_t) task = json_loads(request, 0, NULL);
+    g_autoptr(json_t) report = json_object();
     EditRequest parsed;
     Edit edit;
     Error error;
@@ -128,7 +129,7 @@ static void time_upkeep(TestCatalog *test, Follower *follower) {
     time_edit("planning an undo", follower, "{\"type\": \"undo\", \"dataSource\": \"events\"}");
     time_edit("planning to mark all as unused", follower,
               "{\"type\": \"mark_unused\", \"dataSource\": \"events\"}");
-    json_auto_t *json = json_pack("{s:s}", "dataSource", "events");
+    g_autoptr(json_t) json = json_pack("{s:s}", "dataSource", "events");
     CompactionConfig config;
     Error error;
     assert_ok(compaction_config_parse(json, &test->arena, &config, &error));
@@ -146,7 +147,7 @@ static void time_upkeep(TestCatalog *test, Follower *follower) {
     CatalogIdentity redis;
     assert_ok(catalog_identity(test->catalog, &test->arena, &redis, &error));
     assert_ok(leader_judge(test->leader, redis.run, "halted for the benchmark", &error));
-    json_auto_t *report = json_object();
+    g_autoptr(json_t) report = json_object();
     start_ms = now_ms(CLOCK_MONOTONIC);
     assert_ok(recover(test->leader, store, (RecoverOptions){0}, report, &error));
     printf("%-44s %9.3f ms   by the clock\n", "recovering Redis from it", now_ms(CLOCK_MONOTONIC) - start_ms);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/base/json.h"
 #include "common/vector/nested/path.h"
 #include "overlord/ingest/ingest.h"
 #include "tests/fuzz/fuzz.h"
@@ -45,7 +46,7 @@ Status load_inline(json_t *task, GPtrArray *segments, Error *error) {
 }
 
 void fuzz_spec(Bytes input) {
-    json_auto_t *task = NULL;
+    g_autoptr(json_t) task = NULL;
     Error error;
     if (document_parse(input, "task", &task, &error) != STATUS_OK)
         return;
@@ -70,13 +71,14 @@ static void load_rows(json_t *format, size_t variant, Bytes rows) {
         ("{'dimensions':['s', 'tags', {'type':'long', 'name':'n'}, {'type':'double', 'name':'x'},"
          " {'type':'json', 'name':'doc'}]}"),
     };
-    json_auto_t *task = json_pack("{s:s, s:{s:{s:s, s:o, s:o, s:o}, s:{s:o, s:o}, s:{s:i}}}", "type",
-                                  "index_parallel", "spec", "dataSchema", "dataSource", "t", "timestampSpec",
-                                  parse_quoted("{'column':'ts', 'missingValue':'2024'}"), "dimensionsSpec",
-                                  parse_quoted(columns[variant % G_N_ELEMENTS(columns)]), "granularitySpec",
-                                  parse_quoted("{'segmentGranularity':'ALL'}"), "ioConfig", "inputSource",
-                                  parse_quoted("{'type':'inline', 'data':'-'}"), "inputFormat", format,
-                                  "tuningConfig", "maxParseExceptions", variant % 2 ? 0 : 1000);
+    g_autoptr(json_t) task =
+        json_pack("{s:s, s:{s:{s:s, s:o, s:o, s:o}, s:{s:o, s:o}, s:{s:i}}}", "type", "index_parallel",
+                  "spec", "dataSchema", "dataSource", "t", "timestampSpec",
+                  parse_quoted("{'column':'ts', 'missingValue':'2024'}"), "dimensionsSpec",
+                  parse_quoted(columns[variant % G_N_ELEMENTS(columns)]), "granularitySpec",
+                  parse_quoted("{'segmentGranularity':'ALL'}"), "ioConfig", "inputSource",
+                  parse_quoted("{'type':'inline', 'data':'-'}"), "inputFormat", format, "tuningConfig",
+                  "maxParseExceptions", variant % 2 ? 0 : 1000);
     Error error;
     check_outcome(load(task, rows, NULL, &error), &error);
 }
@@ -84,7 +86,7 @@ static void load_rows(json_t *format, size_t variant, Bytes rows) {
 static void load_in_any_of(const char *formats, Bytes input) {
     if (!input.size)
         return;
-    json_auto_t *choices = parse_quoted(formats);
+    g_autoptr(json_t) choices = parse_quoted(formats);
     size_t count = json_array_size(choices);
     load_rows(json_incref(json_array_get(choices, input.data[0] % count)), input.data[0] / count,
               (Bytes){input.data + 1, input.size - 1});

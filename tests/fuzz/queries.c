@@ -6,6 +6,7 @@
 #include "broker/native/native.h"
 #include "broker/sql/sql.h"
 #include "common/base/file.h"
+#include "common/base/json.h"
 #include "common/segment/format.h"
 #include "tests/fuzz/stand_in.h"
 #include "tests/probes/swap.h"
@@ -20,7 +21,7 @@ void fuzz_frame(Bytes input) {
 }
 
 void fuzz_expression(Bytes input) {
-    json_auto_t *query =
+    g_autoptr(json_t) query =
         json_pack("{s:s, s:s, s:s, s:[s], s:[{s:s, s:s, s:s%}]}", "queryType", "scan", "dataSource", "mixed",
                   "intervals", "2024/2025", "columns", "v", "virtualColumns", "type", "expression", "name",
                   "v", "expression", input.data, input.size);

@@ -1,6 +1,7 @@
 #include "tests/fuzz/stand_in.h"
 
 #include "broker/query/query.h"
+#include "common/base/json.h"
 #include "common/catalog/redis.h"
 #include "common/exec/fragment.h"
 #include "tests/probes/swap.h"
@@ -31,7 +32,7 @@ static void load_tables(void) {
         return;
     tables = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(Arena) arena = {0};
-    json_auto_t *tasks = json_load_file(work_path(&arena, "tables.json"), 0, NULL);
+    g_autoptr(json_t) tasks = json_load_file(work_path(&arena, "tables.json"), 0, NULL);
     g_assert(tasks);
     const char *name;
     json_t *task;
@@ -81,7 +82,7 @@ void stand_in_run_fragment(Bytes request) {
     load_tables();
     g_auto(Arena) arena = {0};
     g_auto(Buffer) frames = {0};
-    const struct Routes *routes = select_segments("sales", (Intervals){&ETERNITY, 1}, &arena)->routes;
+    const struct Routes *routes = select_segments("sales", ALL_TIME, &arena)->routes;
     Error error;
     check_outcome(run_fragment(request, routes->slices, routes->count, &frames, &error), &error);
     g_assert(budget.used_bytes == 0);
@@ -139,7 +140,7 @@ SWAP(const User *, view_user, const View *view) { return &user_anyone; }
 SWAP(bool, view_default_for_null, const View *view) { return scene.body.size % 5 == 0; }
 
 SWAP(Status, view_schema, View *view, const char *datasource, Schema *out, bool *exists, Error *error) {
-    *out = select_segments(datasource, (Intervals){&ETERNITY, 1}, &view->arena)->schema;
+    *out = select_segments(datasource, ALL_TIME, &view->arena)->schema;
     *exists = out->count > 0;
     return STATUS_OK;
 }

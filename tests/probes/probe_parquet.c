@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/base/json.h"
 #include "common/base/text/json_text.h"
 #include "common/exec/parallel.h"
 #include "overlord/format/format.h"
@@ -214,7 +215,7 @@ int main(int count, char **arguments) {
         return 2;
 
     g_auto(Arena) arena = {0};
-    json_auto_t *spec = json_pack("{s:b}", "binaryAsString", binary_as_string);
+    g_autoptr(json_t) spec = json_pack("{s:b}", "binaryAsString", binary_as_string);
     const void *options;
     Run run;
     Error error;

@@ -1,5 +1,6 @@
 #include "broker/native/types/analysis.h"
 
+#include "common/base/json.h"
 #include "common/plan/plan.h"
 
 /* Those from AGGREGATORS to TIMESTAMP_SPEC are also keys of an analysis, and of a segment's origin. */
@@ -52,7 +53,7 @@ void analysis_add_column(json_t *analysis, const SchemaColumn *column) {
 static json_t *json_of(Value value) {
     return value.is_null             ? json_null()
            : value.type == TYPE_LONG ? json_integer(value.as_long)
-                                     : json_stringn(value.as_text.data, value.as_text.size);
+                                     : json_of_text(value.as_text);
 }
 
 static void add_to(json_t *object, const char *key, json_int_t amount) {

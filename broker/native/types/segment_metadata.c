@@ -38,7 +38,7 @@ static Status read_intervals(Query *query, const char *datasource, Intervals *ou
     if (field_present(&field))
         return intervals_from_json(&field, query->builder.arena, out, error);
     SegmentListings all;
-    TRY(view_segments(query->view, datasource, (Intervals){&ETERNITY, 1}, &all, error));
+    TRY(view_segments(query->view, datasource, ALL_TIME, &all, error));
     int64_t end = TIME_MIN;
     for (size_t i = 0; i < all.count; i++)
         end = MAX(end, all.items[i].shard.chunk.end);

@@ -32,7 +32,7 @@ static Status each_segment(Query *query, SqlRows *rows,
     TRY(view_datasources(query->view, &names, error));
     for (; *names; names++) {
         SegmentListings segments;
-        TRY(view_segments(query->view, *names, (Intervals){&ETERNITY, 1}, &segments, error));
+        TRY(view_segments(query->view, *names, ALL_TIME, &segments, error));
         for (size_t i = 0; i < segments.count; i++) {
             add(rows, &segments.items[i]);
             TRY(execution_check(query->execution, error));

@@ -4,6 +4,8 @@
 
 #include "common/base/time/period.h"
 
+const Intervals ALL_TIME = {&ETERNITY, 1};
+
 static bool parse_sides(Text first, Text second, TimeZone *zone, Interval *out) {
     Period period;
     bool has_start = timestamp_parse(first, zone, &out->start),

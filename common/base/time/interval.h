@@ -50,6 +50,9 @@ typedef struct {
     size_t count;
 } Intervals;
 
+/* Just ETERNITY. */
+extern const Intervals ALL_TIME;
+
 /* Sorts and merges `items` in place. */
 Intervals intervals_condense(Interval *items, size_t count);
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "common/base/json.h"
+
 enum { CLUSTER_FILE_FORMAT = 1, CHECKPOINT_FORMAT = 1 };
 #define CHECKPOINT_MAGIC "HENGECKP"
 #define NULL_MODE_KEY "useDefaultValueForNull"
@@ -13,7 +15,7 @@ Status cluster_file_read(Store *store, Arena *arena, ClusterFile *out, Error *er
     *out = (ClusterFile){""};
     if (status != STATUS_OK)
         return status == STATUS_NOT_FOUND ? STATUS_OK : status;
-    json_auto_t *json = json_loadb((const char *)file.data, file.size, 0, NULL);
+    g_autoptr(json_t) json = json_loadb((const char *)file.data, file.size, 0, NULL);
     const char *id = json_string_value(json_object_get(json, "id"));
     if (!id || json_integer_value(json_object_get(json, "format")) > CLUSTER_FILE_FORMAT)
         return error_set(error, STATUS_CORRUPT,
@@ -25,8 +27,8 @@ Status cluster_file_read(Store *store, Arena *arena, ClusterFile *out, Error *er
 }
 
 Status cluster_file_write(Store *store, ClusterFile file, Error *error) {
-    json_auto_t *json = json_pack("{s:i, s:s, s:b}", "format", CLUSTER_FILE_FORMAT, "id", file.id,
-                                  NULL_MODE_KEY, file.default_for_null);
+    g_autoptr(json_t) json = json_pack("{s:i, s:s, s:b}", "format", CLUSTER_FILE_FORMAT, "id", file.id,
+                                       NULL_MODE_KEY, file.default_for_null);
     g_autofree char *text = json_dumps(json, 0), *line = g_strconcat(text, "\n", NULL);
     return store_put_bytes(store, CLUSTER_FILE, bytes_of_text(text_of(line)), error);
 }

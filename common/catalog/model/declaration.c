@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "common/base/json.h"
 #include "common/base/time/timestamp.h"
 
 static const DeclaredType types[] = {
@@ -39,13 +40,6 @@ Granularity granularity_of_text(const char *period) {
     return period_parse(text_of(period), &parsed) ? granularity_of_period(parsed, NULL) : GRANULARITY_ALL;
 }
 
-static json_t *names_to_json(Names names) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < names.count; i++)
-        json_array_append_new(list, json_string(names.items[i]));
-    return list;
-}
-
 #define COLUMN_FORMAT "{s:s, s:s, s:b, s:I, s:s, s:s}"
 
 Bytes declaration_encode(const Declaration *declaration, Arena *arena) {
@@ -58,15 +52,12 @@ Bytes declaration_encode(const Declaration *declaration, Arena *arena) {
                                                  encoding_name(column->options.encoding), "compression",
                                                  compression_name(column->options.compression)));
     }
-    json_t *json =
+    g_autoptr(json_t) json =
         json_pack("{s:o, s:o, s:o, s:I, s:s?, s:o}", "columns", columns, "primaryKey",
-                  names_to_json(declaration->key), "hashColumns", names_to_json(declaration->hashed),
+                  json_of_names(declaration->key), "hashColumns", json_of_names(declaration->hashed),
                   "hashPartitions", (json_int_t)declaration->bucket_count, "partitionedBy",
-                  declaration->period, "clusteredBy", names_to_json(declaration->clustered));
-    char *text = json_dumps(json, JSON_COMPACT);
-    json_decref(json);
-    arena_defer(arena, free, text);
-    return bytes_of_text(text_of(text));
+                  declaration->period, "clusteredBy", json_of_names(declaration->clustered));
+    return bytes_of_text(text_of(json_spell(arena, json)));
 }
 
 static bool decode_column(json_t *json, DeclaredColumn *out) {
@@ -96,9 +87,8 @@ Status declaration_decode(Bytes value, Arena *arena, Declaration **out, Error *e
     *out = NULL;
     if (value.size == 0)
         return STATUS_OK;
-    json_t *json = json_loadb((const char *)value.data, value.size, 0, NULL),
+    json_t *json = json_kept(arena, json_loadb((const char *)value.data, value.size, 0, NULL)),
            *columns = json_object_get(json, "columns");
-    arena_defer(arena, (GDestroyNotify)json_delete, json);
     Declaration *declaration = arena_new(arena, Declaration);
     *declaration =
         (Declaration){arena_array(arena, DeclaredColumn, json_array_size(columns)), json_array_size(columns),

@@ -1,5 +1,7 @@
 #include "common/catalog/model/key_range.h"
 
+#include "common/base/json.h"
+
 /* A longer string would weigh on the catalog. Its segment has no range, and is always fetched. */
 enum { LONGEST_BOUND_BYTES = 256 };
 
@@ -8,7 +10,7 @@ static json_t *bound_to_json(Value value) {
         return json_integer(value.as_long);
     bool fits = value.as_text.size <= LONGEST_BOUND_BYTES &&
                 (!value.as_text.size || !memchr(value.as_text.data, '\0', value.as_text.size));
-    return fits ? json_stringn(value.as_text.size ? value.as_text.data : "", value.as_text.size) : NULL;
+    return fits ? json_of_text(value.as_text) : NULL;
 }
 
 static int compare_bounds(const json_t *a, const json_t *b) {

@@ -29,8 +29,8 @@ static SqlRelation bind_table_function(Binder *binder, const TableFunction *func
     for (size_t c = 0; c < schema.count; c++)
         schema.columns[c].name = arena_printf(binder->arena, "%zu", c);
     const char *name = arena_printf(binder->arena, "%c%zu", EXTERNAL_MARK, function->number);
-    Intervals always = {arena_copy(binder->arena, &ETERNITY, sizeof(Interval)), 1};
-    return (SqlRelation){plan_table(binder->builder, name, schema, always), function->columns, schema.count};
+    return (SqlRelation){plan_table(binder->builder, name, schema, ALL_TIME), function->columns,
+                         schema.count};
 }
 
 static SqlRelation bind_alias(Binder *binder, const Table *alias) {

@@ -18,11 +18,6 @@ json_t *argument_json(const SqlNode *value) {
     return g_steal_pointer(&list);
 }
 
-static json_t *kept(Arena *arena, json_t *json) {
-    arena_defer(arena, (GDestroyNotify)json_delete, json);
-    return json;
-}
-
 /* Where a function's argument goes: to a key of the source or the format, or of an object in the source. */
 typedef struct {
     const char *name, *key;
@@ -112,7 +107,7 @@ static Status parse_json_argument(json_t *rest, const char *name, Arena *arena, 
     if (!text)
         return error_set(error, STATUS_INVALID, "EXTERN needs its %s as a string of JSON", name);
     json_error_t problem;
-    *out = kept(arena, json_loads(text, JSON_REJECT_DUPLICATES, &problem));
+    *out = json_kept(arena, json_loads(text, JSON_REJECT_DUPLICATES, &problem));
     if (*out)
         return STATUS_OK;
     /* Without the text near the mistake, which may be a secret. */
@@ -205,9 +200,9 @@ Status external_of(TableFunction *function, Arena *arena, External *out, Error *
         return error_hint(error, "Use EXTERN, INLINE, LOCALFILES, HTTP or S3.");
     }
     const char *source_type = functions[index].source_type;
-    *out = source_type
-               ? (External){kept(arena, json_pack("{s:s}", "type", source_type)), kept(arena, json_object())}
-               : (External){0};
+    *out = source_type ? (External){json_kept(arena, json_pack("{s:s}", "type", source_type)),
+                                    json_kept(arena, json_object())}
+                       : (External){0};
     SqlColumn **columns = &function->columns;
     function->signature = &out->signature;
     g_autoptr(json_t) rest = json_object();

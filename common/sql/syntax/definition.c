@@ -83,7 +83,7 @@ static void set_key(Parser *parser, Declaration *declared, Names key) {
 
 static Names parse_column_names(Parser *parser) {
     Names names = parse_names(parser);
-    return (Names){names.items, names.count};
+    return names;
 }
 
 static void parse_column(Parser *parser, Change *change) {

@@ -29,7 +29,7 @@ static TaskRecord record_of(TestCatalog *test, Attempt attempt) {
 static Sightings visible(TestCatalog *test, Follower *follower) {
     Error error;
     assert_ok(follower_catch_up(follower, &error));
-    return timeline_select(follower->timeline, "t", (Intervals){&ETERNITY, 1}, LATEST, &test->arena);
+    return timeline_select(follower->timeline, "t", ALL_TIME, LATEST, &test->arena);
 }
 
 TEST(an_id_is_taken_once_and_stays_text) {
@@ -155,8 +155,8 @@ TEST(a_follower_that_slept_through_a_pruned_drop_reads_everything_again) {
     Attempt dropped = load(test, days(0, 1), 1, false), drop = start_task(test, "t");
     assert_int_equal(visible(test, sleeper).count, 1);
     Error error;
-    assert_ok(task_publish(test->catalog, drop, &(Publication){.replaces = true, .replaced = {&ETERNITY, 1}},
-                           &error));
+    assert_ok(
+        task_publish(test->catalog, drop, &(Publication){.replaces = true, .replaced = ALL_TIME}, &error));
     finish_commit(test, drop);
     assert_int_equal(visible(test, awake).count, 0);
     assert_ok(

@@ -84,7 +84,7 @@ static RowSet model(const World *world) {
 }
 
 static void check(World *world, const Timeline *timeline) {
-    Sightings found = timeline_select(timeline, "t", (Intervals){&ETERNITY, 1}, LATEST, &world->arena);
+    Sightings found = timeline_select(timeline, "t", ALL_TIME, LATEST, &world->arena);
     RowSet got = {0}, wanted = model(world);
     for (size_t i = 0; i < found.count; i++) {
         ShardKey key = found.items[i].shard->key;

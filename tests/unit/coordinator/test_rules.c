@@ -1,4 +1,5 @@
 /* test_rules.c: rules against a model that asks of each day whether a rule holds it. */
+#include "common/base/json.h"
 #include "coordinator/placement/rules.h"
 #include "tests/unit/support/catalogs.h"
 #include "tests/unit/support/segments.h"
@@ -52,8 +53,8 @@ TEST(the_first_rule_that_applies_decides) {
             made[i] = (Made){types[random_below(&seed, G_N_ELEMENTS(types))], random_below(&seed, DAYS),
                              1 + random_below(&seed, DAYS / 2), random_below(&seed, 2)};
         made[count++] = (Made){"loadForever"};
-        json_auto_t *list = json_array();
-        json_auto_t *normal = json_array();
+        g_autoptr(json_t) list = json_array();
+        g_autoptr(json_t) normal = json_array();
         for (size_t i = 0; i < count; i++)
             json_array_append_new(list, rule_json(made[i]));
         g_auto(Arena) arena = {0};

@@ -13,7 +13,7 @@ json_t *quoted_json(Arena *arena, const char *format, ...) {
     va_end(arguments);
     json_t *json = json_loads(g_strdelimit(text, "`", '\''), 0, NULL);
     g_assert(json);
-    arena_defer(arena, (GDestroyNotify)json_delete, json);
+    json_kept(arena, json);
     return json;
 }
 
