@@ -5,6 +5,7 @@
 #include "common/node/forward.h"
 #include "overlord/api/api.h"
 #include "overlord/api/upload_sweeper.h"
+#include "overlord/tasks/allowance.h"
 #include "overlord/tasks/worker.h"
 
 static Status check_ready(void *context, Error *error) {

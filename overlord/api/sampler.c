@@ -4,7 +4,8 @@
 #include "common/base/text/number.h"
 #include "overlord/api/api.h"
 #include "overlord/ingest/read.h"
-#include "overlord/tasks/worker.h"
+#include "overlord/tasks/allowance.h"
+#include "overlord/tasks/kinds.h"
 
 enum { DEFAULT_ROWS = 200, MOST_ROWS = 5000, SAMPLER_MEMORY_BYTES = 16 << 20 };
 

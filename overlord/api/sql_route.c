@@ -2,7 +2,7 @@
 #include "common/sql/request.h"
 #include "overlord/api/api.h"
 #include "overlord/sql/task.h"
-#include "overlord/tasks/worker.h"
+#include "overlord/tasks/kinds.h"
 
 /* A table that an open task writes may yet get the columns that the statement names. */
 static Status tables_are_settled(Catalog *catalog, const TaskSpec *spec, Arena *arena, bool *out,

@@ -2,7 +2,7 @@
 #include "common/base/file.h"
 #include "overlord/api/api.h"
 #include "overlord/suggest/suggest.h"
-#include "overlord/tasks/worker.h"
+#include "overlord/tasks/allowance.h"
 
 static Status suggest(void *context, HttpRequest *request, Error *error) {
     const Overlord *overlord = context;

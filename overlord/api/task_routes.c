@@ -5,10 +5,11 @@
 #include "overlord/api/api.h"
 #include "overlord/api/task_status.h"
 #include "overlord/sql/task.h"
+#include "overlord/tasks/allowance.h"
+#include "overlord/tasks/kinds.h"
 #include "overlord/tasks/report.h"
 #include "overlord/tasks/submitter.h"
 #include "overlord/tasks/task_log.h"
-#include "overlord/tasks/worker.h"
 
 static Metric submitted = {"henge_tasks_submitted_total", METRIC_COUNTER,
                            "Tasks that this overlord accepted."};

@@ -7,7 +7,7 @@
  * combined. */
 #pragma once
 
-#include "overlord/ingest/job.h"
+#include "overlord/job/job.h"
 
 /* What the spec asks for. JSON is NULL where it is silent. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "overlord/ingest/shaper.h"
 
-#include "overlord/declared/conform.h"
 #include "overlord/ingest/calculator.h"
+#include "overlord/ingest/conform.h"
 #include "overlord/ingest/convert.h"
 #include "overlord/ingest/exact.h"
 #include "overlord/ingest/row_time.h"

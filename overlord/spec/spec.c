@@ -1,8 +1,6 @@
 #include "overlord/spec/spec.h"
 
-#include "overlord/compact/compact.h"
 #include "overlord/spec/hadoop.h"
-#include "overlord/sql/task.h"
 
 static const Key io_keys[] = {
     {"type"},
@@ -40,32 +38,14 @@ static const Key task_keys[] = {
     {0},
 };
 
-/* Adds the datasources that an inputSource reads, and returns whether it reads anything else. */
-static bool survey_source(json_t *source, Arena *arena, Names *datasources) {
+bool spec_survey_source(json_t *source, Arena *arena, Names *datasources) {
     json_t *delegates = json_object_get(source, "delegates");
     const char *datasource = json_string_value(json_object_get(source, "dataSource"));
     names_add(arena, datasources, datasource);
     bool reads_files = !datasource && !delegates;
     for (size_t i = 0; i < json_array_size(delegates); i++)
-        reads_files |= survey_source(json_array_get(delegates, i), arena, datasources);
+        reads_files |= spec_survey_source(json_array_get(delegates, i), arena, datasources);
     return reads_files;
-}
-
-static bool has_type(const json_t *document, const char *type) {
-    return g_strcmp0(json_string_value(json_object_get(document, "type")), type) == 0;
-}
-
-Names spec_datasources_read(json_t *document, Arena *arena) {
-    Names datasources = {0};
-    json_t *named = json_object_get(document, "readsFrom");
-    for (size_t i = 0; i < json_array_size(named); i++)
-        names_add(arena, &datasources, json_string_value(json_array_get(named, i)));
-    if (has_type(document, "compact"))
-        names_add(arena, &datasources, json_string_value(json_object_get(document, "dataSource")));
-    survey_source(
-        json_object_get(json_object_get(json_object_get(document, "spec"), "ioConfig"), "inputSource"), arena,
-        &datasources);
-    return datasources;
 }
 
 static Status parse_input(SpecParser *parser, const Field *io, const Field *old_parser, TaskSpec *spec,
@@ -80,7 +60,7 @@ static Status parse_input(SpecParser *parser, const Field *io, const Field *old_
         return field_error(io, error, STATUS_INVALID, "both dataSchema.parser and an inputFormat are set");
     if (field_present(old_parser))
         return hadoop_parse_format(parser, old_parser, &spec->format, error);
-    if (survey_source(source.json, parser->arena, &(Names){0}))
+    if (spec_survey_source(source.json, parser->arena, &(Names){0}))
         return format_parse(parser, &format, &spec->format, error);
     spec_ignore(parser, &format);
     return STATUS_OK;
@@ -115,38 +95,26 @@ static Status parse_type(const Field *task, TaskSpec *spec, Error *error) {
     return STATUS_OK;
 }
 
-Status spec_parse(json_t *document, Access access, Arena *arena, TaskSpec *out, Error *error) {
-    SpecParser parser = {.arena = arena, .access = access, .root_keys = task_keys};
-    *out = (TaskSpec){0};
-    Field task = {.json = document}, id = field_child(&task, "id"), body = field_child(&task, "spec"),
-          schema = field_child(&body, "dataSchema"), io = field_child(&body, "ioConfig"),
-          tuning = field_child(&body, "tuningConfig");
-    if (field_present(&id))
-        TRY(name_check(&id, "task's id", &out->id, error));
-    if (has_type(document, "compact") || has_type(document, SQL_TASK_TYPE)) {
-        TRY((has_type(document, "compact") ? compact_parse : sql_task_parse)(&parser, &task, out, error));
-        out->ignored = parser.ignored;
-        return STATUS_OK;
-    }
-    TRY(parse_type(&task, out, error));
-    TRY(keys_check(&parser, &task, task_keys, error));
+Status index_task_parse(SpecParser *parser, const Field *task, TaskSpec *out, Error *error) {
+    parser->root_keys = task_keys;
+    Field body = field_child(task, "spec"), schema = field_child(&body, "dataSchema"),
+          io = field_child(&body, "ioConfig"), tuning = field_child(&body, "tuningConfig");
+    TRY(parse_type(task, out, error));
+    TRY(keys_check(parser, task, task_keys, error));
     TRY(field_as_object(&body, error));
-    TRY(keys_check(&parser, &body, spec_keys, error));
+    TRY(keys_check(parser, &body, spec_keys, error));
     TRY(field_as_object(&schema, error));
-    TRY(keys_check(&parser, &schema, data_schema_keys, error));
+    TRY(keys_check(parser, &schema, data_schema_keys, error));
     Field old_parser = field_child(&schema, "parser"), parse_spec = field_child(&old_parser, "parseSpec");
     bool is_old = field_present(&old_parser);
     if (is_old && (field_has(&schema, "timestampSpec") || field_has(&schema, "dimensionsSpec")))
         return field_error(&schema, error, STATUS_INVALID,
                            "with a parser, timestampSpec and dimensionsSpec belong in its parseSpec");
-    TRY(data_schema_parse(&parser, &schema, is_old ? &parse_spec : &schema, &out->schema, error));
+    TRY(data_schema_parse(parser, &schema, is_old ? &parse_spec : &schema, &out->schema, error));
     const char *datasource = out->schema.datasource;
-    TRY(field_optional_string(&task, "dataSource", &datasource, error));
+    TRY(field_optional_string(task, "dataSource", &datasource, error));
     if (strcmp(datasource, out->schema.datasource) != 0)
-        return field_error(&task, error, STATUS_INVALID,
-                           "dataSource differs from spec.dataSchema.dataSource");
-    TRY(parse_io(&parser, &io, &old_parser, out, error));
-    TRY(tuning_parse(&parser, &tuning, &out->schema, &out->tuning, error));
-    out->ignored = parser.ignored;
-    return STATUS_OK;
+        return field_error(task, error, STATUS_INVALID, "dataSource differs from spec.dataSchema.dataSource");
+    TRY(parse_io(parser, &io, &old_parser, out, error));
+    return tuning_parse(parser, &tuning, &out->schema, &out->tuning, error);
 }

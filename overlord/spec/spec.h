@@ -24,11 +24,11 @@ typedef struct {
     const void *details;
 } TaskSpec;
 
-/* The spec lives in `arena` and points into `document`. */
-MUST_USE Status spec_parse(json_t *document, Access access, Arena *arena, TaskSpec *out, Error *error);
+/* The tasks index_parallel, index and index_hadoop. */
+MUST_USE Status index_task_parse(SpecParser *parser, const Field *task, TaskSpec *out, Error *error);
 
-/* The datasources that a task reads, by its payload. The names point into `document`. */
-Names spec_datasources_read(json_t *document, Arena *arena);
+/* Adds the datasources that an inputSource reads, and returns whether it reads anything else. */
+bool spec_survey_source(json_t *source, Arena *arena, Names *datasources);
 
 /* A copy in which every secret is replaced, and long inline data is cut short. */
 json_t *spec_redact(json_t *document);

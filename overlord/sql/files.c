@@ -1,8 +1,8 @@
 #include "overlord/sql/files.h"
 
 #include "common/exec/projection.h"
-#include "overlord/declared/conform.h"
 #include "overlord/format/flatten.h"
+#include "overlord/ingest/conform.h"
 
 /* Either a condition or projections. */
 typedef struct {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/sql/load/load.h"
-#include "overlord/ingest/job.h"
+#include "overlord/job/job.h"
 #include "overlord/sql/outlet.h"
 
 typedef struct {

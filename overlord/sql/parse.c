@@ -5,16 +5,10 @@
 /* The payload stays in Redis long after its task. */
 enum { SHOWN_QUERY_BYTES = 64 << 10 };
 
-static bool reads_datasource(json_t *source) {
-    json_t *delegates = json_object_get(source, "delegates");
-    bool reads = json_object_get(source, "dataSource");
-    for (size_t i = 0; i < json_array_size(delegates); i++)
-        reads |= reads_datasource(json_array_get(delegates, i));
-    return reads;
-}
-
 static Status parse_files(SpecParser *parser, External *external, Files *out, Error *error) {
-    if (reads_datasource(external->source)) {
+    Names datasources = {0};
+    spec_survey_source(external->source, parser->arena, &datasources);
+    if (datasources.count) {
         error_format(error, STATUS_UNSUPPORTED, "the input source \"druid\" is not supported in EXTERN");
         return error_hint(error, "Name the table in FROM.");
     }

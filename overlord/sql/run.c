@@ -1,10 +1,10 @@
 /* run.c: binds the statement of a SQL task, and loads the rows of its plan. */
 #include "common/catalog/cluster/listing.h"
 #include "common/plan/join/settle.h"
-#include "overlord/declared/govern.h"
 #include "overlord/ingest/read.h"
+#include "overlord/job/govern.h"
+#include "overlord/job/local_run.h"
 #include "overlord/source/stored.h"
-#include "overlord/sql/local.h"
 #include "overlord/sql/rollup.h"
 #include "overlord/sql/task.h"
 

@@ -1,6 +1,6 @@
 #include "overlord/subtasks/spread.h"
 
-#include "overlord/ingest/ingest.h"
+#include "overlord/job/ingest.h"
 #include "overlord/subtasks/building.h"
 #include "overlord/subtasks/reading.h"
 

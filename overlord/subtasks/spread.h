@@ -7,8 +7,8 @@
  * segments are those that one machine would make. */
 #pragma once
 
+#include "overlord/segments/uploader.h"
 #include "overlord/subtasks/parcel.h"
-#include "overlord/tasks/upload.h"
 
 /* Like `ingest`, which it is if there is no other machine or too little input. */
 MUST_USE Status spread_ingest(Venue venue, CrewOptions options, Load *load, const Listing *listing,

@@ -1,12 +1,13 @@
 #include "overlord/suggest/suggest.h"
 
 #include "common/base/text/suggest.h"
-#include "overlord/declared/govern.h"
+#include "overlord/job/govern.h"
 #include "overlord/spec/columns.h"
 #include "overlord/suggest/declared.h"
 #include "overlord/suggest/layout.h"
 #include "overlord/suggest/naming.h"
 #include "overlord/suggest/time_choice.h"
+#include "overlord/tasks/kinds.h"
 
 /* A chunk of more rows than this would be several segments, and one of fewer than that is hardly worth its
  * own. */

@@ -2,6 +2,7 @@
 
 #include "common/exec/parallel.h"
 #include "overlord/ingest/read.h"
+#include "overlord/tasks/kinds.h"
 
 /* A sample is shared among its files. It stays within the first part of an upload. */
 enum { SAMPLE_FILES = 8, SAMPLE_BYTES = 4 << 20, SAMPLE_CELLS = 500000, SPLIT_BYTES = 512 << 10 };

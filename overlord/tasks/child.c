@@ -10,6 +10,7 @@
 
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "overlord/tasks/allowance.h"
 #include "overlord/tasks/task_log.h"
 #include "overlord/tasks/worker.h"
 

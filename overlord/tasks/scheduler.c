@@ -1,6 +1,7 @@
 #include "overlord/tasks/scheduler.h"
 
 #include "common/base/log.h"
+#include "common/base/wakeup.h"
 #include "common/catalog/cluster/member.h"
 #include "common/node/metrics.h"
 #include "overlord/tasks/helping.h"
@@ -43,16 +44,11 @@ struct Scheduler {
     GHashTable *runs;    /* by ticket; the thread's own, like `children` */
     GPtrArray *children; /* also those that are still clearing up */
     Helping *helping;
-    GMutex lock; /* guards the rest */
-    GCond woken;
-    bool due, stopping;
+    Wakeup events;
+    atomic_bool stopping;
 };
 
-void scheduler_wake(Scheduler *scheduler) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);
-    scheduler->due = true;
-    g_cond_signal(&scheduler->woken);
-}
+void scheduler_wake(Scheduler *scheduler) { wakeup_raise(&scheduler->events); }
 
 static void on_child(void *scheduler) { scheduler_wake(scheduler); }
 
@@ -185,25 +181,21 @@ static Status schedule(Scheduler *scheduler, Error *error) {
     return STATUS_OK;
 }
 
-static bool await_turn(Scheduler *scheduler, int64_t longest_ms) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);
-    if (!scheduler->due)
-        g_cond_wait_until(&scheduler->woken, &scheduler->lock, (monotonic_ms() + longest_ms) * 1000);
-    scheduler->due = false;
-    return !scheduler->stopping;
-}
-
 static void *run_scheduler(void *context) {
     Scheduler *scheduler = context;
     Error error;
     if (task_log_store_all(scheduler->home.settings, scheduler->home.store, &error) != STATUS_OK)
         log_warning("cannot store the logs of earlier tasks", log_cause(&error));
-    for (Status status = STATUS_OK; await_turn(scheduler, status == STATUS_OK ? IDLE_MS : RETRY_MS);) {
+    Status status = STATUS_OK;
+    for (uint64_t seen = 0;;) {
+        wakeup_wait(&scheduler->events, seen, status == STATUS_OK ? IDLE_MS : RETRY_MS);
+        seen = wakeup_count(&scheduler->events);
+        if (scheduler->stopping)
+            return NULL;
         status = schedule(scheduler, &error);
         if (status != STATUS_OK && status != STATUS_CONFLICT)
             log_warning("cannot schedule tasks", log_cause(&error));
     }
-    return NULL;
 }
 
 const char *scheduler_own_servers(void *context, Arena *arena) {
@@ -236,8 +228,6 @@ Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {
                     .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run, NULL),
                     .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_destroy)};
     scheduler->helping = helping_new(&scheduler->home);
-    g_mutex_init(&scheduler->lock);
-    g_cond_init(&scheduler->woken);
     scheduler->member =
         member_start(catalog, &(MemberOptions){.presence = {.role = OVERLORD,
                                                             .url = node->url,
@@ -250,9 +240,7 @@ Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {
 }
 
 void scheduler_destroy(Scheduler *scheduler) {
-    g_mutex_lock(&scheduler->lock);
     scheduler->stopping = true;
-    g_mutex_unlock(&scheduler->lock);
     scheduler_wake(scheduler);
     store_cancel(scheduler->home.store);
     g_thread_join(scheduler->thread);
@@ -260,7 +248,5 @@ void scheduler_destroy(Scheduler *scheduler) {
     helping_destroy(scheduler->helping);
     g_ptr_array_unref(scheduler->children);
     g_hash_table_destroy(scheduler->runs);
-    g_cond_clear(&scheduler->woken);
-    g_mutex_clear(&scheduler->lock);
     g_free(scheduler);
 }

@@ -1,8 +1,8 @@
 #include "overlord/tasks/waiting.h"
 
 #include "common/catalog/document.h"
-#include "overlord/declared/govern.h"
-#include "overlord/spec/spec.h"
+#include "overlord/job/govern.h"
+#include "overlord/tasks/kinds.h"
 
 /* A load into a table with a primary key reads the keys. A table that has since been dropped may have had
  * one, and an open undo may be about to change the declaration. */

@@ -1,49 +1,25 @@
 #include "overlord/tasks/worker.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/base/wakeup.h"
 #include "common/catalog/document.h"
 #include "common/expr/lookup.h"
 #include "common/node/node.h"
-#include "overlord/ingest/job.h"
+#include "overlord/job/job.h"
+#include "overlord/segments/uploader.h"
 #include "overlord/subtasks/assistant.h"
 #include "overlord/subtasks/spread.h"
+#include "overlord/tasks/allowance.h"
+#include "overlord/tasks/kinds.h"
 #include "overlord/tasks/report.h"
 #include "overlord/tasks/submitter.h"
-#include "overlord/tasks/upload.h"
 
 enum { ANNOUNCE_PERIOD_MS = 100, REPORT_PERIOD_MS = 1000 };
-
-/* What a worker holds before it reads a row, and the least with which it can load. */
-enum { PROGRAM_BYTES = 20 << 20, LEAST_MEMORY_BYTES = 8 << 20 };
-
-char *scratch_root(const Settings *settings) { return g_build_filename(settings->dir, "scratch", NULL); }
-
-char *scratch_folder(const Settings *settings, Attempt attempt) {
-    g_autofree char *root = scratch_root(settings);
-    return g_strdup_printf("%s/%" PRIu64 "-%" PRIu32, root, attempt.ticket, attempt.number);
-}
-
-Access access_of_settings(const Settings *settings, const char *own_servers, const User *user) {
-    return (Access){.folders = settings->allow_local,
-                    .hosts = settings->allow_hosts,
-                    .deep_storage = settings->deep_storage,
-                    .own_folder = settings->dir,
-                    .redis = settings->redis,
-                    .own_servers = own_servers,
-                    .user = user};
-}
-
-LoadResources resources_of_settings(const Settings *settings, const char *scratch) {
-    /* An eighth is for freed blocks that are kept for reuse. */
-    int64_t memory_bytes = (settings->memory_bytes / settings->task_slots - PROGRAM_BYTES) / 8 * 7;
-    return (LoadResources){scratch, (size_t)MAX(memory_bytes, LEAST_MEMORY_BYTES), (size_t)settings->threads};
-}
 
 typedef struct {
     const Node *node;
@@ -56,21 +32,16 @@ typedef struct {
     Uploader *uploader;
     size_t overlord_count;
     const char *assisting_url; /* of its overlord if it is an assistant, or NULL */
-
-    GMutex lock;
-    GCond stopped;
-    bool stopping;
-    const User *user; /* who submitted the task */
+    Wakeup done;               /* raised when the load is */
+    const User *user;          /* who submitted the task */
 } Worker;
 
 /* Tells the cluster how far the load is, and ends the process if another attempt has taken over. */
 static void *tell_progress(void *context) {
     Worker *worker = context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     for (int64_t reported_ms = monotonic_ms();;) {
-        if (!worker->stopping)
-            g_cond_wait_until(&worker->stopped, &worker->lock, (monotonic_ms() + ANNOUNCE_PERIOD_MS) * 1000);
-        if (worker->stopping)
+        wakeup_wait(&worker->done, 0, ANNOUNCE_PERIOD_MS);
+        if (wakeup_count(&worker->done))
             return NULL;
         memory_trim(); /* what one phase is done with, the kernel can give to the next */
         g_auto(Arena) arena = {0};
@@ -125,16 +96,22 @@ static bool should_repeat(Status status, const Error *error) {
     return status == STATUS_UNAVAILABLE;
 }
 
+#define TRY_PATIENTLY(call)                                                                                  \
+    do {                                                                                                     \
+        Status outcome = (call);                                                                             \
+        if (outcome == STATUS_OK)                                                                            \
+            break;                                                                                           \
+        if (!should_repeat(outcome, error))                                                                  \
+            return outcome;                                                                                  \
+    } while (true)
+
 static Status load_and_publish(Worker *worker, Error *error) {
     const TaskSpec *spec = worker->load->spec;
     Publication publication = {.replaces = !spec->appends,
                                .replaced = spec->drops_existing ? spec->schema.intervals : (Intervals){0}};
     GThread *teller = g_thread_new("progress", tell_progress, worker);
     Status status = make_shards(worker, &publication, error);
-    g_mutex_lock(&worker->lock);
-    worker->stopping = true;
-    g_cond_signal(&worker->stopped);
-    g_mutex_unlock(&worker->lock);
+    wakeup_raise(&worker->done);
     g_thread_join(teller);
     TRY(status);
 
@@ -143,24 +120,15 @@ static Status load_and_publish(Worker *worker, Error *error) {
     log_info("publishing", log_number("segments", (int64_t)publication.shard_count),
              log_number("rows", worker->load->account.stored),
              log_number("rolled_up", worker->load->account.rolled_up));
-    do
-        status = task_publish(worker->catalog, worker->attempt, &publication, error);
-    while (should_repeat(status, error));
-    return status;
+    TRY_PATIENTLY(task_publish(worker->catalog, worker->attempt, &publication, error));
+    return STATUS_OK;
 }
 
 static Status run_attempt(Worker *worker, Error *error) {
     Arena *arena = worker->arena;
     Bytes text;
-    Status status;
-    do
-        status = task_read(worker->catalog, worker->attempt.task_id, DOCUMENT_SPEC, arena, &text, error);
-    while (should_repeat(status, error));
-    TRY(status);
-    do
-        status = submitter_read(worker->catalog, worker->attempt.task_id, arena, &worker->user, error);
-    while (should_repeat(status, error));
-    TRY(status);
+    TRY_PATIENTLY(task_read(worker->catalog, worker->attempt.task_id, DOCUMENT_SPEC, arena, &text, error));
+    TRY_PATIENTLY(submitter_read(worker->catalog, worker->attempt.task_id, arena, &worker->user, error));
     json_t *document;
     TRY(document_parse(text, "task spec", &document, error));
     json_kept(arena, document);
@@ -178,10 +146,7 @@ static Status run_attempt(Worker *worker, Error *error) {
     TRY(store_open(worker->settings->deep_storage, &worker->store, error));
     arena_defer(arena, (GDestroyNotify)store_destroy, worker->store);
     LoadResources resources = resources_of_settings(worker->settings, scratch);
-    do
-        status = catalog_default_for_null(worker->catalog, &resources.default_for_null, error);
-    while (should_repeat(status, error));
-    TRY(status);
+    TRY_PATIENTLY(catalog_default_for_null(worker->catalog, &resources.default_for_null, error));
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
     memory_keep_at_most(resources.memory_bytes / 10);
     worker->load = load_new(spec, resources);
@@ -221,8 +186,6 @@ static Status run_worker(char **argv, Error *error) {
         worker.assisting_url = argv[6];
     else
         worker.overlord_count = g_ascii_strtoull(argv[6], NULL, 10);
-    g_mutex_init(&worker.lock);
-    g_cond_init(&worker.stopped);
     log_info("started", log_text("task", attempt.task_id), log_number("attempt", attempt.number));
     Status status = run_attempt(&worker, error);
     if (!assists)

@@ -4,7 +4,8 @@
 #include "common/base/file.h"
 #include "common/base/json.h"
 #include "common/vector/nested/path.h"
-#include "overlord/ingest/ingest.h"
+#include "overlord/job/ingest.h"
+#include "overlord/tasks/kinds.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MEMORY_BYTES = 64 << 20 };

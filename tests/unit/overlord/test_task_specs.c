@@ -1,6 +1,7 @@
 #include "common/catalog/model/shard_spec.h"
 #include "overlord/source/glob.h"
 #include "overlord/source/hosts.h"
+#include "overlord/tasks/kinds.h"
 #include "tests/unit/support/loads.h"
 #include "tests/unit/support/unit.h"
 

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/segment/column.h"
 #include "overlord/ingest/convert.h"
+#include "overlord/tasks/kinds.h"
 
 json_t *quoted_json(Arena *arena, const char *format, ...) {
     va_list arguments;

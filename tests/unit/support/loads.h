@@ -1,7 +1,7 @@
 /* loads.h: runs a task spec within the test's process, and shows the segments that it makes. */
 #pragma once
 
-#include "overlord/ingest/ingest.h"
+#include "overlord/job/ingest.h"
 
 /* A document written with ' for " and ` for ', from a printf format. It lives in `arena`. */
 json_t *quoted_json(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);

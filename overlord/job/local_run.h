@@ -1,10 +1,11 @@
-/* local.h: runs a plan within a task, on segments from deep storage and on the files of table functions. */
+/* local_run.h: runs a plan within a task, on segments from deep storage and on the files of table functions.
+ */
 #pragma once
 
 #include "common/catalog/model/timeline.h"
 #include "common/exec/fragment.h"
 #include "common/exec/operator.h"
-#include "overlord/ingest/job.h"
+#include "overlord/job/job.h"
 
 typedef struct LocalRun LocalRun;
 

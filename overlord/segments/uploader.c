@@ -1,4 +1,4 @@
-#include "overlord/tasks/upload.h"
+#include "overlord/segments/uploader.h"
 
 #include <unistd.h>
 

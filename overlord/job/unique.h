@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/catalog/model/declaration.h"
-#include "overlord/ingest/job.h"
+#include "overlord/job/job.h"
 
 typedef struct KeyCheck KeyCheck;
 

@@ -1,4 +1,4 @@
-#include "overlord/ingest/ingest.h"
+#include "overlord/job/ingest.h"
 
 #include <inttypes.h>
 

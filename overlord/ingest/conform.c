@@ -1,4 +1,4 @@
-#include "overlord/declared/conform.h"
+#include "overlord/ingest/conform.h"
 
 #include <inttypes.h>
 

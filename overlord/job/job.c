@@ -1,8 +1,8 @@
-#include "overlord/ingest/job.h"
+#include "overlord/job/job.h"
 
-#include "overlord/declared/govern.h"
-#include "overlord/declared/unique.h"
-#include "overlord/ingest/ingest.h"
+#include "overlord/job/govern.h"
+#include "overlord/job/ingest.h"
+#include "overlord/job/unique.h"
 
 static Status turn_to(Job *job, TaskSpec *spec, Error *error) {
     if (job->declared)

@@ -1,4 +1,4 @@
-#include "overlord/sql/local.h"
+#include "overlord/job/local_run.h"
 
 #include "common/exec/scan/scan.h"
 #include "overlord/rows/column_builder.h"

@@ -1,9 +1,9 @@
-#include "overlord/declared/unique.h"
+#include "overlord/job/unique.h"
 
 #include "common/catalog/model/key_range.h"
 #include "common/segment/facts.h"
+#include "overlord/job/local_run.h"
 #include "overlord/source/stored.h"
-#include "overlord/sql/local.h"
 
 /* More new segments are not compared in pairs, and more new rows are not looked for one by one. */
 enum { MOST_COMPARED = 256, MOST_SOUGHT = 20000 };

@@ -1,4 +1,4 @@
-/* upload.h: puts an attempt's segments in deep storage while others are still being built. Thread-safe. */
+/* uploader.h: puts an attempt's segments in deep storage while others are still being built. Thread-safe. */
 #pragma once
 
 #include "common/catalog/task.h"

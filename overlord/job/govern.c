@@ -1,4 +1,4 @@
-#include "overlord/declared/govern.h"
+#include "overlord/job/govern.h"
 
 #include "overlord/source/stored.h"
 
