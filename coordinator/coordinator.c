@@ -6,9 +6,9 @@
 #include "coordinator/compaction/compactor.h"
 #include "coordinator/edit/editor.h"
 #include "coordinator/placement/round.h"
+#include "coordinator/repair/verify.h"
 #include "coordinator/storage/identity.h"
 #include "coordinator/storage/keeping.h"
-#include "coordinator/storage/verify.h"
 
 enum {
     TICK_MS = 250,

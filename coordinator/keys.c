@@ -2,8 +2,6 @@
 
 #include "common/base/text/suggest.h"
 
-enum { LONGEST_NAME_BYTES = 255 };
-
 Status require_known_keys(const Field *object, const char *const *names, Error *error) {
     TRY(field_as_object(object, error));
     const char *key;
@@ -18,16 +16,6 @@ Status require_known_keys(const Field *object, const char *const *names, Error *
         return suggestion_hint(&suggestion, error);
     }
     return STATUS_OK;
-}
-
-Status require_name(const char *name, const char *what, Error *error) {
-    bool plain = *name && strlen(name) <= LONGEST_NAME_BYTES;
-    for (const char *at = name; *at; at++)
-        plain &= *at != '/' && !g_ascii_iscntrl(*at);
-    return plain ? STATUS_OK
-                 : error_set(error, STATUS_INVALID,
-                             "the %s must have 1 to %d bytes, and no slash or control character", what,
-                             LONGEST_NAME_BYTES);
 }
 
 Status period_from_json(const Field *field, Period *out, Error *error) {

@@ -7,8 +7,5 @@
 /* Fails unless `object` is an object whose keys are all among `names`, which ends with NULL. */
 MUST_USE Status require_known_keys(const Field *object, const char *const *names, Error *error);
 
-/* A datasource's name, or a task's id. */
-MUST_USE Status require_name(const char *name, const char *what, Error *error);
-
 /* A period that is not negative. */
 MUST_USE Status period_from_json(const Field *field, Period *out, Error *error);

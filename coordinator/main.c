@@ -1,7 +1,7 @@
 /* main.c: the coordinator, which decides which historical holds which segment, and turns commits live. */
 #include "common/console/console.h"
 #include "common/node/forward.h"
-#include "coordinator/api/census.h"
+#include "coordinator/api/api.h"
 #include "coordinator/overview/overview.h"
 
 static Status run(Node *node, Error *error) {

@@ -1,7 +1,6 @@
 #include "coordinator/api/census.h"
 
-#include "common/base/text/number.h"
-#include "coordinator/keys.h"
+#include "coordinator/api/request.h"
 
 void census_clear(Census *census) { arena_clear(&census->arena); }
 
@@ -44,33 +43,11 @@ Status census_take(Coordinator *coordinator, const char *datasource, Interval sp
     return STATUS_OK;
 }
 
-Status parse_url_interval(const char *text, Interval *out, Error *error) {
-    g_autofree char *slashed = g_strdelimit(g_strdup(text), "_", '/');
-    return interval_parse(text_of(slashed), out, error);
-}
-
-Status count_argument(const HttpRequest *request, const char *name, int64_t *out, Error *error) {
-    const char *text = http_argument(request, name);
-    if (text && (!long_parse(text_of(text), out) || *out < 1))
-        return error_set(error, STATUS_INVALID, "%s must be a whole number above 0", name);
-    return STATUS_OK;
-}
-
-Status optional_body(const HttpRequest *request, const char *const *keys, json_t **out, Error *error) {
-    Bytes text = http_body(request).size ? http_body(request) : bytes_of_text(text_of("{}"));
-    g_autoptr(json_t) body = NULL;
-    TRY(document_parse(text, "request", &body, error));
-    TRY(require_known_keys(&(Field){body}, keys, error));
-    *out = g_steal_pointer(&body);
-    return STATUS_OK;
-}
-
 Status census_for(Coordinator *coordinator, HttpRequest *request, Census *census, Error *error) {
     const char *datasource = http_parameter(request, "datasource"),
                *interval = http_parameter(request, "interval");
     Interval span = ETERNITY;
-    if (interval)
-        TRY(parse_url_interval(interval, &span, error));
+    TRY(parse_url_interval(interval, &span, error));
     census->user = http_user(request);
     TRY(census_take(coordinator, datasource, span, census, error));
     if (!datasource || census->segments.count)

@@ -2,11 +2,8 @@
 #pragma once
 
 #include "common/catalog/cluster/listing.h"
-#include "coordinator/api/settings.h"
+#include "coordinator/coordinator.h"
 #include "coordinator/placement/demand.h"
-
-#define API "/druid/coordinator/v1"
-#define INDEXER_API "/druid/indexer/v1"
 
 /* Zeroed, it is ready. */
 typedef struct {
@@ -32,32 +29,9 @@ MUST_USE Status census_take(Coordinator *coordinator, const char *datasource, In
  * if the datasource has no visible segment. */
 MUST_USE Status census_for(Coordinator *coordinator, HttpRequest *request, Census *census, Error *error);
 
-/* An interval in a URL, where `_` may stand for the slash. */
-MUST_USE Status parse_url_interval(const char *text, Interval *out, Error *error);
-
-/* Leaves *out as it is if the request has no such argument. */
-MUST_USE Status count_argument(const HttpRequest *request, const char *name, int64_t *out, Error *error);
-
-/* A JSON object with none but `keys`, which ends with NULL. No body is an empty object. */
-MUST_USE Status optional_body(const HttpRequest *request, const char *const *keys, json_t **out,
-                              Error *error);
-
 /* Takes the segments of the first datasource off `rest`. */
 SegmentListings take_datasource(SegmentListings *rest);
-
-static inline bool wants(const HttpRequest *request, const char *flag) {
-    return http_argument(request, flag);
-}
 
 /* The whole record if `full`, and otherwise the id. */
 json_t *segment_json(const SegmentListing *segment, bool full);
 json_t *segments_json(SegmentListings segments, bool full);
-
-/* The files of this folder. */
-void datasources_add_routes(Coordinator *coordinator);
-void servers_add_routes(Coordinator *coordinator);
-void edits_add_routes(Coordinator *coordinator);
-void repair_add_routes(Coordinator *coordinator);
-void compaction_add_routes(Coordinator *coordinator);
-void rules_add_routes(Coordinator *coordinator);
-void lookup_config_add_routes(Coordinator *coordinator);

@@ -1,6 +1,8 @@
 /* compaction.c: Druid's APIs for the settings and the progress of automatic compaction. */
 #include "common/base/text/number.h"
-#include "coordinator/api/census.h"
+#include "coordinator/api/api.h"
+#include "coordinator/api/request.h"
+#include "coordinator/api/settings.h"
 #include "coordinator/compaction/compactor.h"
 #include "coordinator/compaction/policy.h"
 

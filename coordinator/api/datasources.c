@@ -1,5 +1,7 @@
 /* datasources.c: Druid's read APIs for datasources, intervals and segments. */
+#include "coordinator/api/api.h"
 #include "coordinator/api/census.h"
+#include "coordinator/api/request.h"
 
 static json_t *tiers_summary(SegmentListings segments) {
     json_t *tiers = json_object();
@@ -176,8 +178,7 @@ static void add_totals(json_t *totals, const SegmentListing *segment) {
 /* With ?simple or ?full, an interval in the path stands for the chunks that lie within it. */
 static Status keep_contained(HttpRequest *request, Census *census, Error *error) {
     Interval span = ETERNITY;
-    if (http_parameter(request, "interval"))
-        TRY(parse_url_interval(http_parameter(request, "interval"), &span, error));
+    TRY(parse_url_interval(http_parameter(request, "interval"), &span, error));
     size_t count = 0;
     for (size_t i = 0; i < census->segments.count; i++) {
         if (interval_covers(span, census->segments.items[i].shard.chunk))

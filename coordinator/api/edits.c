@@ -1,6 +1,9 @@
 /* edits.c: the APIs that mark, kill and undo, and the history of a datasource. */
 #include "common/node/forward.h"
+#include "coordinator/api/api.h"
 #include "coordinator/api/census.h"
+#include "coordinator/api/request.h"
+#include "coordinator/api/settings.h"
 #include "coordinator/edit/request.h"
 
 /* Less than a forwarding node waits. */
@@ -191,8 +194,7 @@ static Status get_history(void *context, HttpRequest *request, Error *error) {
 static Status get_unused_segments(void *context, HttpRequest *request, Error *error) {
     Coordinator *coordinator = context;
     Interval span = ETERNITY;
-    if (wants(request, "interval"))
-        TRY(parse_url_interval(http_argument(request, "interval"), &span, error));
+    TRY(parse_url_interval(http_argument(request, "interval"), &span, error));
     int64_t limit = INT64_MAX;
     TRY(count_argument(request, "limit", &limit, error));
     TRY(follower_catch_up(coordinator->follower, error));

@@ -1,7 +1,8 @@
 /* lookups.c: Druid's API for registering lookups. Each is one document, named TIER/NAME. */
+#include "common/catalog/cluster/listing.h"
 #include "common/dialect/spec.h"
 #include "common/expr/lookup.h"
-#include "coordinator/api/census.h"
+#include "coordinator/api/api.h"
 
 #define LOOKUPS API "/lookups"
 #define FACTORY "lookupExtractorFactory"

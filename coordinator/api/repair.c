@@ -1,8 +1,9 @@
 /* repair.c: the APIs behind `henge verify` and `henge recover`. */
-#include "coordinator/api/census.h"
+#include "coordinator/api/api.h"
+#include "coordinator/api/request.h"
 #include "coordinator/keys.h"
-#include "coordinator/storage/recover.h"
-#include "coordinator/storage/verify.h"
+#include "coordinator/repair/recover.h"
+#include "coordinator/repair/verify.h"
 
 enum { RESUME_WITHIN_MS = 5000, RESUME_POLL_MS = 20 };
 

@@ -1,5 +1,8 @@
 /* rules.c: Druid's API for retention rules. */
-#include "coordinator/api/census.h"
+#include "coordinator/placement/rules.h"
+#include "coordinator/api/api.h"
+#include "coordinator/api/request.h"
+#include "coordinator/api/settings.h"
 
 /* The default ones are those in force, also if none were set. */
 static Status read_rules(Coordinator *coordinator, json_t **out, Error *error) {

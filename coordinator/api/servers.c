@@ -1,5 +1,7 @@
 /* servers.c: Druid's read APIs for the leader, the historicals, and how far loading has come. */
+#include "coordinator/api/api.h"
 #include "coordinator/api/census.h"
+#include "coordinator/api/request.h"
 
 #define DEFAULT_STATUS_SPAN_MS (14 * DAY_MS)
 
@@ -162,8 +164,7 @@ static Status get_load_status(void *coordinator, HttpRequest *request, Error *er
 
 static Status get_datasource_load_status(void *coordinator, HttpRequest *request, Error *error) {
     Interval span = {wall_clock_ms() - DEFAULT_STATUS_SPAN_MS, wall_clock_ms()};
-    if (http_argument(request, "interval"))
-        TRY(parse_url_interval(http_argument(request, "interval"), &span, error));
+    TRY(parse_url_interval(http_argument(request, "interval"), &span, error));
     return reply_load_status(coordinator, request, http_parameter(request, "datasource"), span, error);
 }
 

@@ -1,5 +1,6 @@
-#include "coordinator/api/census.h"
-#include "coordinator/keys.h"
+#include "coordinator/api/settings.h"
+#include "common/dialect/name.h"
+#include "coordinator/api/request.h"
 
 /* In a commit's note, between the author and the comment. */
 #define AUTHOR_END "\x1f"
@@ -18,7 +19,7 @@ static const char *header_text(const HttpRequest *request, const char *name, Are
 Status setting_write(Coordinator *coordinator, HttpRequest *request, const char *kind, const char *name,
                      const json_t *value, Error *error) {
     if (*name)
-        TRY(require_name(name, "datasource's name", error));
+        TRY(name_check_text(name, "datasource's name", error));
     g_auto(Arena) arena = {0};
     g_autofree char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
     Document document = {kind, name, bytes_of_text(text_of(text ? text : "")), .deleted = !value};
@@ -45,8 +46,7 @@ Status settings_read(Coordinator *coordinator, const char *kind, json_t **out, E
 Status settings_audit(Coordinator *coordinator, HttpRequest *request, const char *kind, const char *name,
                       json_t **out, Error *error) {
     Interval span = ETERNITY;
-    if (wants(request, "interval"))
-        TRY(parse_url_interval(http_argument(request, "interval"), &span, error));
+    TRY(parse_url_interval(http_argument(request, "interval"), &span, error));
     int64_t count = INT64_MAX;
     TRY(count_argument(request, "count", &count, error));
     TRY(follower_catch_up(coordinator->follower, error));

@@ -1,6 +1,7 @@
 #include "coordinator/compaction/config.h"
 
 #include "common/catalog/task.h"
+#include "common/dialect/name.h"
 #include "common/dialect/time_spec.h"
 #include "coordinator/keys.h"
 
@@ -109,7 +110,7 @@ Status compaction_config_parse(json_t *json, Arena *arena, CompactionConfig *out
                                            (json_int_t)DEFAULT_INPUT_BYTES, "skipOffsetFromLatest", "P1D");
     json_object_update_missing(config.normal, defaults);
     TRY(field_required_string(&root, "dataSource", &config.datasource, error));
-    TRY(require_name(config.datasource, "datasource's name", error));
+    TRY(name_check_text(config.datasource, "datasource's name", error));
     Field offset = field_child(&root, "skipOffsetFromLatest"), engine = field_child(&root, "engine");
     TRY(period_from_json(&offset, &config.skip_offset, error));
     TRY(field_optional_long(&root, "inputSegmentSizeBytes", 1, INT64_MAX, &config.most_input_bytes, error));

@@ -1,5 +1,6 @@
 #include "coordinator/edit/request.h"
 
+#include "common/dialect/name.h"
 #include "common/dialect/time_spec.h"
 #include "coordinator/edit/primary_key.h"
 #include "coordinator/edit/undo.h"
@@ -78,10 +79,10 @@ Status edit_request_parse(json_t *task, Arena *arena, EditRequest *out, Error *e
     TRY(require_known_keys(&root, edit_types[index].keys, error));
     *out = (EditRequest){edit_types[index].name};
     TRY(field_required_string(&root, "dataSource", &out->datasource, error));
-    TRY(require_name(out->datasource, "datasource's name", error));
+    TRY(name_check_text(out->datasource, "datasource's name", error));
     TRY(field_optional_string(&root, "id", &out->id, error));
     if (out->id)
-        TRY(require_name(out->id, "task's id", error));
+        TRY(name_check_text(out->id, "task's id", error));
     int64_t target = 0;
     TRY(field_optional_long(&root, "commit", 1, INT64_MAX, &target, error));
     out->target = target;

@@ -2,9 +2,10 @@
  */
 #include <math.h>
 
-#include "common/base/text/number.h"
+#include "common/base/json.h"
+#include "common/catalog/cluster/listing.h"
 #include "common/catalog/model/sizing.h"
-#include "coordinator/api/census.h"
+#include "coordinator/api/request.h"
 #include "coordinator/overview/overview.h"
 #include "coordinator/overview/survey.h"
 
@@ -114,25 +115,15 @@ typedef struct {
     int64_t offset, limit;
 } Wanted;
 
-static Status read_number(const HttpRequest *request, const char *name, int64_t most, int64_t *out,
-                          Error *error) {
-    const char *text = http_argument(request, name);
-    if (text && (!long_parse(text_of(text), out) || *out < 0 || *out > most))
-        return error_set(error, STATUS_INVALID, "%s must be a whole number from 0 to %" G_GINT64_FORMAT, name,
-                         most);
-    return STATUS_OK;
-}
-
 /* Begins the survey, and finds the shards of the request's datasource and interval. */
 static Status find_shards(Coordinator *coordinator, const HttpRequest *request, Survey *survey,
                           Wanted *wanted, SurveyedShards *out, Error *error) {
     const char *datasource = http_parameter(request, "datasource"), *chunk = http_parameter(request, "chunk"),
                *interval = chunk ? chunk : http_argument(request, "interval");
     *wanted = (Wanted){ETERNITY, 0, DEFAULT_PAGE};
-    if (interval)
-        TRY(parse_url_interval(interval, &wanted->span, error));
-    TRY(read_number(request, "offset", INT32_MAX, &wanted->offset, error));
-    TRY(read_number(request, "limit", LARGEST_PAGE, &wanted->limit, error));
+    TRY(parse_url_interval(interval, &wanted->span, error));
+    TRY(number_argument(request, "offset", INT32_MAX, &wanted->offset, error));
+    TRY(number_argument(request, "limit", LARGEST_PAGE, &wanted->limit, error));
     TRY(survey_begin(coordinator, survey, error));
     *out = survey_shards(survey, datasource, wanted->span, true);
     if (!out->count && !g_strv_contains(survey_datasources(survey), datasource))

@@ -1,5 +1,6 @@
 /* servers.c: the nodes, the segments that are on their way to or from a historical, and a segment's columns.
  */
+#include "common/base/json.h"
 #include "coordinator/overview/overview.h"
 #include "coordinator/overview/survey.h"
 

@@ -1,5 +1,6 @@
 /* run.c: chooses the chunks of a compact task, and rewrites them, as many at once as have the same shape. */
 #include "common/catalog/cluster/listing.h"
+#include "common/catalog/model/chunk_groups.h"
 #include "overlord/compact/rewrite.h"
 #include "overlord/format/segment.h"
 #include "overlord/source/stored.h"
@@ -8,37 +9,6 @@
 enum { WINDOW_BYTES = 1 << 30, WINDOW_SEGMENTS = 4096 };
 
 enum { LARGEST_SEGMENT_BYTES = 700 * 1000 * 1000, MOST_SEGMENT_ROWS = 100 * 1000 * 1000 };
-
-/* Segments that go into the same chunks, oldest first. They are a part of one array. */
-typedef struct {
-    Interval span;
-    Sightings sightings;
-    uint64_t row_count, size_bytes;
-    Segment **segments; /* while its window is open */
-} Group;
-
-typedef struct {
-    Group *items;
-    size_t count;
-} Groups;
-
-static Interval widen(const Granularity *granularity, Interval span) {
-    return (Interval){granularity_bucket(granularity, span.start).start,
-                      granularity_bucket(granularity, span.end - 1).end};
-}
-
-/* With no `granularity`, chunks stay as they are, except that those which overlap become one. */
-static Interval span_of(const Sighting *sighting, const Granularity *granularity) {
-    Intervals visible = sighting->visible;
-    return granularity
-               ? widen(granularity, (Interval){visible.items[0].start, visible.items[visible.count - 1].end})
-               : sighting->shard->chunk;
-}
-
-static int by_span(const void *a, const void *b, void *granularity) {
-    int64_t first = span_of(a, granularity).start, second = span_of(b, granularity).start;
-    return (first > second) - (first < second);
-}
 
 static int by_age(const void *a, const void *b) {
     const Shard *first = ((const Sighting *)a)->shard, *second = ((const Sighting *)b)->shard;
@@ -52,36 +22,29 @@ static Intervals widened_intervals(const TaskSpec *spec, Arena *arena) {
     Intervals asked = ((const Compaction *)spec->details)->intervals;
     Interval *widened = arena_array(arena, Interval, asked.count);
     for (size_t i = 0; i < asked.count; i++)
-        widened[i] = widen(&spec->schema.segment_granularity, asked.items[i]);
+        widened[i] = whole_chunks(&spec->schema.segment_granularity, asked.items[i]);
     return intervals_condense(widened, asked.count);
 }
 
-static Groups find_groups(const Timeline *timeline, const TaskSpec *spec, Arena *arena) {
+/* The segments of each are oldest first. */
+static ChunkGroups find_groups(const Timeline *timeline, const TaskSpec *spec, Arena *arena) {
     const Compaction *asked = spec->details;
     const Granularity *granularity =
         asked->sets_segment_granularity ? &spec->schema.segment_granularity : NULL;
     Sightings all = timeline_select(timeline, spec->schema.datasource,
                                     granularity ? widened_intervals(spec, arena) : ALL_TIME, LATEST, arena);
-    Groups groups = {0};
-    if (all.count)
-        qsort_r(all.items, all.count, sizeof *all.items, by_span, (void *)granularity);
-    for (size_t i = 0; i < all.count;) {
-        Group group = {span_of(&all.items[i], granularity), {&all.items[i]}};
-        for (; i < all.count && interval_overlaps(group.span, span_of(&all.items[i], granularity)); i++) {
-            group.span = interval_hull(group.span, span_of(&all.items[i], granularity));
-            group.sightings.count++;
-            group.row_count += all.items[i].shard->row_count;
-            group.size_bytes += all.items[i].shard->size_bytes;
-        }
-        qsort(group.sightings.items, group.sightings.count, sizeof *all.items, by_age);
+    ChunkGroups groups = chunk_groups(all, granularity, arena), kept = {groups.items};
+    for (size_t i = 0; i < groups.count; i++) {
+        ChunkGroup group = groups.items[i];
+        qsort(group.sightings.items, group.sightings.count, sizeof(Sighting), by_age);
         if (granularity || intervals_touching(asked->intervals, group.span).count)
-            arena_append(arena, groups.items, groups.count, group);
+            kept.items[kept.count++] = group;
     }
-    return groups;
+    return kept;
 }
 
 /* Exactly what is read: with a new granularity, a segment may reach across a gap between the intervals. */
-static Intervals replaced_by(Groups groups, const TaskSpec *spec, Arena *arena) {
+static Intervals replaced_by(ChunkGroups groups, const TaskSpec *spec, Arena *arena) {
     const Compaction *asked = spec->details;
     Interval *spans = arena_array(arena, Interval, groups.count);
     for (size_t i = 0; i < groups.count; i++)
@@ -93,7 +56,7 @@ static Intervals replaced_by(Groups groups, const TaskSpec *spec, Arena *arena) 
 }
 
 /* Stored hash buckets are kept, unless they have grown too large. */
-static void choose_sizes(Groups groups, Partitioning *partitioning) {
+static void choose_sizes(ChunkGroups groups, Partitioning *partitioning) {
     uint64_t rows = 0, bytes = 0, largest_bytes = 0;
     for (size_t i = 0; i < groups.count; i++) {
         rows += groups.items[i].row_count;
@@ -115,14 +78,14 @@ static Status open_input(const Input *input, const char *scratch_folder G_GNUC_U
     return STATUS_OK;
 }
 
-static Status list_group(const Group *group, Listing *listing, Error *error) {
+static Status list_group(const ChunkGroup *group, Segment *const *segments, Listing *listing, Error *error) {
     static const InputFormat format = {&segment_format};
     for (size_t i = 0; i < group->sightings.count; i++) {
         const Sighting *sighting = &group->sightings.items[i];
         SegmentInput *file = arena_new(listing->arena, SegmentInput);
         *file = (SegmentInput){{shard_id(listing->arena, sighting->commit->datasource, sighting->shard),
                                 sighting->shard->size_bytes},
-                               group->segments[i],
+                               segments[i],
                                sighting->visible};
         Input input = {file->file.name, file->file.size_bytes, .open = open_input,
                        .locator = file, .format = &format,     .lasting_segment = file};
@@ -131,8 +94,8 @@ static Status list_group(const Group *group, Listing *listing, Error *error) {
     return STATUS_OK;
 }
 
-static Status rewrite_groups(Job *job, const TaskSpec *task, Groups groups, const Shape *shape,
-                             Error *error) {
+static Status rewrite_groups(Job *job, const TaskSpec *task, ChunkGroups groups, Segment **const *segments,
+                             const Shape *shape, Error *error) {
     const Compaction *asked = task->details;
     Listing listing = job->listing;
     TaskSpec *spec = arena_copy(listing.arena, task, sizeof *spec);
@@ -142,7 +105,7 @@ static Status rewrite_groups(Job *job, const TaskSpec *task, Groups groups, cons
     Interval *chunks = arena_array(listing.arena, Interval, groups.count);
     for (size_t i = 0; i < groups.count; i++) {
         chunks[i] = groups.items[i].span;
-        TRY(list_group(&groups.items[i], &listing, error));
+        TRY(list_group(&groups.items[i], segments[i], &listing, error));
     }
     spec->schema.chunks = chunks;
     spec->schema.chunk_count = asked->sets_segment_granularity ? 0 : groups.count;
@@ -152,7 +115,8 @@ static Status rewrite_groups(Job *job, const TaskSpec *task, Groups groups, cons
     return STATUS_OK;
 }
 
-static Status open_window(const Job *job, Groups window, Arena *arena, Error *error) {
+/* Gives the segments of each group. */
+static Status open_window(const Job *job, ChunkGroups window, Arena *arena, Segment ***out, Error *error) {
     Sightings all = {0};
     for (size_t i = 0; i < window.count; i++)
         for (size_t j = 0; j < window.items[i].sightings.count; j++)
@@ -162,23 +126,24 @@ static Status open_window(const Job *job, Groups window, Arena *arena, Error *er
     TRY(stored_open_all(job->listing.store, all, resources->scratch_folder, resources->thread_count, arena,
                         &segments, error));
     for (size_t i = 0; i < window.count; segments += window.items[i++].sightings.count)
-        window.items[i].segments = segments;
+        out[i] = segments;
     return STATUS_OK;
 }
 
-static Status compact_window(Job *job, const TaskSpec *task, Groups window, Schema whole, Error *error) {
+static Status compact_window(Job *job, const TaskSpec *task, ChunkGroups window, Schema whole, Error *error) {
     g_auto(Arena) arena = {0};
-    TRY(open_window(job, window, &arena, error));
+    Segment ***segments = arena_array(&arena, Segment **, window.count);
+    TRY(open_window(job, window, &arena, segments, error));
     for (size_t start = 0, end; start < window.count; start = end) {
-        Shape shape =
-            shape_of(window.items[start].sightings, window.items[start].segments, whole, job->listing.arena);
+        Shape shape = shape_of(window.items[start].sightings, segments[start], whole, job->listing.arena);
         for (end = start + 1; end < window.count; end++) {
             g_auto(Arena) scratch = {0};
-            Shape next = shape_of(window.items[end].sightings, window.items[end].segments, whole, &scratch);
+            Shape next = shape_of(window.items[end].sightings, segments[end], whole, &scratch);
             if (!shapes_alike(&shape, &next))
                 break;
         }
-        TRY(rewrite_groups(job, task, (Groups){window.items + start, end - start}, &shape, error));
+        TRY(rewrite_groups(job, task, (ChunkGroups){window.items + start, end - start}, segments + start,
+                           &shape, error));
     }
     return STATUS_OK;
 }
@@ -189,7 +154,7 @@ Status compact_run(Job *job, Error *error) {
     Arena *arena = job->listing.arena;
     Follower *follower;
     TRY(stored_follow(&job->listing, &follower, error));
-    Groups groups = find_groups(follower->timeline, task, arena);
+    ChunkGroups groups = find_groups(follower->timeline, task, arena);
     if (groups.count == 0)
         return error_set(error, STATUS_NOT_FOUND,
                          "the datasource \"%s\" has no segments to compact in the interval", datasource);
@@ -198,7 +163,7 @@ Status compact_run(Job *job, Error *error) {
     Schema whole =
         sightings_schema(timeline_select(follower->timeline, datasource, ALL_TIME, LATEST, arena), arena);
     for (size_t end = 0; end < groups.count;) {
-        Groups window = {&groups.items[end]};
+        ChunkGroups window = {&groups.items[end]};
         for (uint64_t bytes = 0, segments = 0;
              end < groups.count && bytes < WINDOW_BYTES && segments < WINDOW_SEGMENTS; window.count++) {
             bytes += groups.items[end].size_bytes;

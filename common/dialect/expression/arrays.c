@@ -6,8 +6,6 @@
 #include "common/expr/functions/lambda.h"
 #include "common/expr/nested.h"
 
-#define CALL(...) expr_call_as_is(builder, __VA_ARGS__)
-
 static bool is_literal_array(const Expr *expr) {
     bool is_literal = expr_is_call(expr, "list_of");
     for (size_t i = 0; is_literal && i < expr->arg_count; i++)
@@ -89,8 +87,6 @@ BUILD(place_of) {
     place = CALL("add", place, expr_long(builder, use->function->variant));
     return builder->default_for_null ? CALL("coalesce", place, expr_long(builder, -1)) : place;
 }
-
-enum { AS_PAIR = 1, IN_FRONT = 2, AS_SET = 4 };
 
 BUILD(joined) {
     Builder *builder = use->builder;

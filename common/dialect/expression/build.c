@@ -4,8 +4,6 @@
 #include "common/expr/functions/lambda.h"
 #include "common/expr/nested.h"
 
-#define CALL(...) expr_call_as_is(builder, __VA_ARGS__)
-
 /* Finding the type of a fold builds its body up to three times, and that compounds. */
 enum { LAMBDA_NESTING_LIMIT = 5 };
 

@@ -3,8 +3,6 @@
 #include "common/expr/nested.h"
 #include "common/vector/nested/path.h"
 
-#define CALL(...) expr_call_as_is(builder, __VA_ARGS__)
-
 static const Expr *json_arg(const Use *use, size_t index) {
     return expr_cast_as_is(use->builder, use->args[index], TYPE_JSON);
 }

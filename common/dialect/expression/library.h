@@ -23,6 +23,9 @@ struct DruidFunction {
     int variant;                          /* for `build` */
 };
 
+/* The variants of the functions that join arrays, or an array and a value. */
+enum { AS_PAIR = 1, IN_FRONT = 2, AS_SET = 4 };
+
 /* Each ends with a zeroed row. */
 extern const DruidFunction druid_general_functions[], druid_time_functions[], druid_array_functions[],
     druid_json_functions[], druid_sketch_functions[];
@@ -38,6 +41,7 @@ const Expr *library_call(Use use, const char *name);
 const Expr *typed_array_call(Use *use);
 
 #define BUILD(name) static const Expr *name(const Use *use)
+#define CALL(...) expr_call_as_is(builder, __VA_ARGS__)
 
 /* The argument, which must be a literal string, or `otherwise` if it is absent or null. */
 const char *use_literal(const Use *use, size_t index, const char *otherwise);

@@ -3,8 +3,6 @@
 #include "common/dialect/sketch.h"
 #include "common/expr/nested.h"
 
-#define CALL(...) expr_call_as_is(builder, __VA_ARGS__)
-
 /* A function's variant is the kind of sketch that it takes, or 0 for any. */
 static const Expr *sketch_arg(const Use *use, size_t index) {
     const Expr *arg = sketch_behind(use->args[index]);

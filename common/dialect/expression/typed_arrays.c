@@ -4,8 +4,6 @@
 #include "common/expr/nested.h"
 #include "common/vector/nested/convert.h"
 
-#define CALL(...) expr_call_as_is(builder, __VA_ARGS__)
-
 static const Expr *array_arg(const Use *use, size_t index) {
     return expr_as_array(use->builder, use->args[index]);
 }
@@ -100,8 +98,6 @@ BUILD(place_of) {
         CALL("add", CALL("array_index_of", array, wanted), expr_long(builder, use->function->variant));
     return builder->default_for_null ? CALL("coalesce", place, expr_long(builder, -1)) : place;
 }
-
-enum { AS_PAIR = 1, IN_FRONT = 2, AS_SET = 4 };
 
 BUILD(joined) {
     Builder *builder = use->builder;

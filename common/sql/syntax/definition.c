@@ -81,11 +81,6 @@ static void set_key(Parser *parser, Declaration *declared, Names key) {
     declared->key = key;
 }
 
-static Names parse_column_names(Parser *parser) {
-    Names names = parse_names(parser);
-    return names;
-}
-
 static void parse_column(Parser *parser, Change *change) {
     static const Refusal lacking[] = {{"DEFAULT"}, {"COMMENT"}, {"BLOCK_SIZE"}, {"UNIQUE"}, {"REFERENCES"},
                                       {"CHECK"},   {0}};
@@ -111,7 +106,7 @@ static void parse_elements(Parser *parser, Change *change) {
     parser_expect(parser, "(");
     do {
         if (parser_accept_pair(parser, "PRIMARY", "KEY"))
-            set_key(parser, &change->declared, parse_column_names(parser));
+            set_key(parser, &change->declared, parse_names(parser));
         else
             parse_column(parser, change);
     } while (parser_accept(parser, ","));
@@ -123,7 +118,7 @@ static void parse_hash_partitions(Parser *parser, Declaration *declared) {
         {"RANGE", "PARTITION BY RANGE"}, {",", "more than one level of PARTITION BY"}, {0}};
     parser_refuse(parser, ranges);
     parser_expect(parser, "HASH");
-    declared->hashed = parser_at(parser, "(") ? parse_column_names(parser) : declared->key;
+    declared->hashed = parser_at(parser, "(") ? parse_names(parser) : declared->key;
     parser_expect(parser, "PARTITIONS");
     declared->bucket_count = parse_count(parser, MOST_HASH_PARTITIONS);
     parser_refuse(parser, ranges);

@@ -1,4 +1,4 @@
-#include "coordinator/storage/recover.h"
+#include "coordinator/repair/recover.h"
 
 #include "common/base/log.h"
 #include "common/catalog/archive/restore.h"

@@ -1,4 +1,4 @@
-#include "coordinator/storage/verify.h"
+#include "coordinator/repair/verify.h"
 
 #include <stdlib.h>
 #include <unistd.h>
