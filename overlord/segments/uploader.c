@@ -76,12 +76,14 @@ void uploader_destroy(Uploader *uploader) {
     g_free(uploader);
 }
 
-/* A load's segments have the same columns, but a column's type may differ between them. */
+/* A column's type may differ between the segments of a load, and any column between those of a compaction. */
 static Schema keep_schema(Uploader *uploader, Schema schema) {
     bool same = schema.count == uploader->schema.count;
-    for (size_t c = 0; same && c < schema.count; c++)
-        same = schema.columns[c].type == uploader->schema.columns[c].type &&
-               schema.columns[c].multi_value == uploader->schema.columns[c].multi_value;
+    for (size_t c = 0; same && c < schema.count; c++) {
+        const SchemaColumn *column = &schema.columns[c], *kept = &uploader->schema.columns[c];
+        same = g_str_equal(column->name, kept->name) && column->type == kept->type &&
+               column->multi_value == kept->multi_value;
+    }
     if (same)
         return uploader->schema;
     Arena *arena = &uploader->arena;

@@ -73,6 +73,14 @@ def test_each_chunk_keeps_its_own_columns_and_types(cluster, datasource):
     )
 
 
+def test_chunks_whose_columns_differ_only_in_name_keep_their_names(cluster, datasource):
+    append(cluster, datasource, [{"ts": D1, "city": "Oslo"}], {"city": "string"})
+    append(cluster, datasource, [{"ts": D2, "town": "Bergen"}], {"town": "string"})
+    before = everything(cluster, datasource)
+    cluster.load(compact(datasource))
+    assert everything(cluster, datasource) == before
+
+
 @pytest.mark.parametrize(
     "partitions",
     [
