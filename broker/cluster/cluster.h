@@ -63,10 +63,7 @@ MUST_USE Status view_datasources(View *view, const char ***out, Error *error);
 MUST_USE Status view_document(View *view, const char *kind, const char *name, uint64_t known_version,
                               Document *out, Error *error);
 
-/* All of one kind, in order of name. */
-MUST_USE Status view_documents(View *view, const char *kind, Documents *out, Error *error);
-
-/* Only their names, ended by NULL. */
+/* Those of one kind, in order, and ended by NULL. */
 MUST_USE Status view_document_names(View *view, const char *kind, const char ***out, Error *error);
 
 /* The segments with visible rows within `intervals`, served or not, in order of chunk. */
@@ -111,9 +108,6 @@ MUST_USE Status scatter_start(View *view, const Selection *selection, Bytes plan
 /* The next frame from any historical, valid until the next call; an empty one after all their last frames.
  * After STATUS_REPLICA_LOST, here or from scatter_start, everything received is void: call view_recover. */
 MUST_USE Status scatter_next(Scatter *scatter, Bytes *frame, Error *error);
-
-/* The historical that sent the last frame, as HOST:PORT. */
-const char *scatter_sender(const Scatter *scatter);
 
 /* Cancels the fragments that still run. */
 void scatter_destroy(Scatter *scatter);

@@ -80,5 +80,3 @@ Status scatter_next(Scatter *scatter, Bytes *frame, Error *error) {
         calls_wait(scatter->calls, scatter->count, -1, LOOK_UP_MS);
     }
 }
-
-const char *scatter_sender(const Scatter *scatter) { return scatter->routes[scatter->last].host; }

@@ -170,17 +170,6 @@ Status view_has_unused(View *view, const char *datasource, bool *out, Error *err
     return STATUS_OK;
 }
 
-Status view_documents(View *view, const char *kind, Documents *out, Error *error) {
-    Follower *follower = view->cluster->follower;
-    g_auto(Locked) locked = lock_to_read(&follower->lock);
-    TRY(view_settle(view, error));
-    view->used = true;
-    *out = timeline_documents(follower->timeline, kind, view->seq, &view->arena);
-    for (size_t i = 0; i < out->count; i++)
-        out->items[i] = document_copy(&view->arena, &out->items[i]);
-    return STATUS_OK;
-}
-
 Status view_document_names(View *view, const char *kind, const char ***out, Error *error) {
     Follower *follower = view->cluster->follower;
     g_auto(Locked) locked = lock_to_read(&follower->lock);

@@ -67,7 +67,7 @@ static Status plan_request(Query *query, QueryOutput *out, Error *error) {
     const Statement *statement = &request.statement;
     if (statement->change)
         return change_tables(query, &request.session, statement, out, error);
-    TRY(bind_query(statement->query, &request.session, (TableOpener){table_open, query}, &query->builder,
+    TRY(bind_query(statement->query, &request.session, (TableOpener){relation_open, query}, &query->builder,
                    query->execution, &result, error));
     result.plan = plan_limit(&query->builder, result.plan, (LimitPlan){0, (uint64_t)outer_limit});
     bool profiled = statement->kind == STATEMENT_EXPLAIN_ANALYZE;

@@ -11,7 +11,6 @@ void pack_array(Buffer *out, size_t count) { msgpack_pack_array(PACKER(out), cou
 void pack_bool(Buffer *out, bool value) { (value ? msgpack_pack_true : msgpack_pack_false)(PACKER(out)); }
 void pack_int(Buffer *out, int64_t value) { msgpack_pack_int64(PACKER(out), value); }
 void pack_uint(Buffer *out, uint64_t value) { msgpack_pack_uint64(PACKER(out), value); }
-void pack_double(Buffer *out, double value) { msgpack_pack_double(PACKER(out), value); }
 void pack_text(Buffer *out, Text value) { msgpack_pack_str_with_body(PACKER(out), value.data, value.size); }
 void pack_string(Buffer *out, const char *value) { pack_text(out, text_of(value)); }
 void pack_bytes(Buffer *out, Bytes value) { msgpack_pack_bin_with_body(PACKER(out), value.data, value.size); }
@@ -109,7 +108,6 @@ Record record_array(Record *record) {
 
 bool record_bool(Record *record) { return take(record, MSGPACK_OBJECT_BOOLEAN).boolean; }
 uint64_t record_uint(Record *record) { return take(record, MSGPACK_OBJECT_POSITIVE_INTEGER).u64; }
-double record_double(Record *record) { return take(record, MSGPACK_OBJECT_FLOAT64).f64; }
 
 int64_t record_int(Record *record) {
     if (next_is(record, MSGPACK_OBJECT_NEGATIVE_INTEGER))

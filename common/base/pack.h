@@ -20,7 +20,6 @@ void pack_array(Buffer *out, size_t count); /* the next `count` values are its f
 void pack_bool(Buffer *out, bool value);
 void pack_int(Buffer *out, int64_t value);
 void pack_uint(Buffer *out, uint64_t value);
-void pack_double(Buffer *out, double value);
 void pack_text(Buffer *out, Text value);
 void pack_string(Buffer *out, const char *value);
 void pack_bytes(Buffer *out, Bytes value);
@@ -60,6 +59,5 @@ bool record_bool(Record *record);
 int64_t record_int(Record *record);
 uint64_t record_uint(Record *record);
 size_t record_index(Record *record, size_t limit); /* below `limit`, or 0 and damaged */
-double record_double(Record *record);
 Text record_text(Record *record);
 Bytes record_bytes(Record *record);

@@ -89,7 +89,9 @@ Status edit_request_parse(json_t *task, Arena *arena, EditRequest *out, Error *e
     return parse_choice(&root, g_str_equal(out->type, TASK_TYPE_KILL), arena, &out->choice, error);
 }
 
-CommitRecords commits_below(const Timeline *timeline, const char *datasource, uint64_t ticket, Arena *arena) {
+/* The datasource's commits below `ticket`, or with NULL those of all. */
+static CommitRecords commits_below(const Timeline *timeline, const char *datasource, uint64_t ticket,
+                                   Arena *arena) {
     CommitRecords records = timeline_commits(timeline, datasource, arena);
     while (records.count && records.items[records.count - 1].commit->ticket >= ticket)
         records.count--;

@@ -20,9 +20,6 @@ typedef struct {
 /* It points into `task` and `arena`. */
 MUST_USE Status edit_request_parse(json_t *task, Arena *arena, EditRequest *out, Error *error);
 
-/* The datasource's commits below `ticket`, or with NULL those of all. */
-CommitRecords commits_below(const Timeline *timeline, const char *datasource, uint64_t ticket, Arena *arena);
-
 /* Under the follower's lock, which the edit needs for as long as it is used. Plans from the commits below
  * `ticket`, and adds what the edit would do to the object `report`. */
 MUST_USE Status edit_request_plan(const EditRequest *request, const Follower *follower, uint64_t ticket,

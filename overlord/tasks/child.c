@@ -109,7 +109,7 @@ static Child *start(Child model) {
     return child;
 }
 
-Child *child_start(const ChildHome *home, Attempt attempt, size_t overlord_count) {
+Child *child_start_worker(const ChildHome *home, Attempt attempt, size_t overlord_count) {
     return start((Child){home, attempt, .overlord_count = overlord_count});
 }
 
@@ -124,7 +124,7 @@ void child_kill(Child *child) {
         kill(child->pid, SIGKILL);
 }
 
-void child_destroy(Child *child) {
+void child_dismiss(Child *child) {
     child_kill(child);
     g_thread_join(child->thread);
     g_mutex_clear(&child->lock);

@@ -17,7 +17,7 @@ typedef struct {
 typedef enum {
     CHILD_RUNNING,
     CHILD_EXITED,  /* its slot is free, and its log is being stored */
-    CHILD_CLEARED, /* child_destroy will not wait */
+    CHILD_CLEARED, /* child_dismiss will not wait */
 } ChildState;
 
 typedef struct {
@@ -35,9 +35,9 @@ typedef struct {
 } Child;
 
 /* A worker shares a large load with the other `overlord_count - 1`. */
-Child *child_start(const ChildHome *home, Attempt attempt, size_t overlord_count);
+Child *child_start_worker(const ChildHome *home, Attempt attempt, size_t overlord_count);
 Child *child_start_assistant(const ChildHome *home, Attempt attempt);
 void child_kill(Child *child);
 
 /* Kills it if need be, and waits. */
-void child_destroy(Child *child);
+void child_dismiss(Child *child);

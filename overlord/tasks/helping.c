@@ -18,7 +18,7 @@ struct Helping {
     GArray *helps;
 };
 
-static void clear_help(void *help) { g_clear_pointer(&((Help *)help)->child, child_destroy); }
+static void clear_help(void *help) { g_clear_pointer(&((Help *)help)->child, child_dismiss); }
 
 Helping *helping_new(const ChildHome *home) {
     Helping *helping = g_new(Helping, 1);

@@ -142,8 +142,8 @@ static Status start_attempt(Scheduler *scheduler, Lease lease, const TaskRecord 
         g_hash_table_add(scheduler->runs, run);
     }
     g_auto(Arena) arena = {0};
-    run->child =
-        child_start(&scheduler->home, attempt, member_peers(scheduler->member, OVERLORD, &arena).count);
+    run->child = child_start_worker(&scheduler->home, attempt,
+                                    member_peers(scheduler->member, OVERLORD, &arena).count);
     g_ptr_array_add(scheduler->children, run->child);
     metric_add(&attempts, 1);
     metric_add(&running, 1);
@@ -226,7 +226,7 @@ Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {
         (Scheduler){node, catalog,
                     .home = {&node->settings, store, node->url, on_child, scheduler, scheduler_own_servers},
                     .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run, NULL),
-                    .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_destroy)};
+                    .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_dismiss)};
     scheduler->helping = helping_new(&scheduler->home);
     scheduler->member =
         member_start(catalog, &(MemberOptions){.presence = {.role = OVERLORD,

@@ -53,7 +53,7 @@ static Status open_system_table(Query *query, const SystemSchema *schema, const 
     return not_found("table", &suggestion, error);
 }
 
-Status table_open(void *query, const char *schema, const char *name, SqlRelation *out, Error *error) {
+Status relation_open(void *query, const char *schema, const char *name, SqlRelation *out, Error *error) {
     if (schema_has_datasources(schema))
         return open_datasource(query, name, out, error);
     Suggestion suggestion = {.typed = schema};

@@ -18,7 +18,8 @@ MUST_USE Status datasource_find(View *view, const char *name, Arena *arena, Data
 MUST_USE Status datasource_not_found(View *view, const char *name, Error *error);
 
 /* Fit for a TableOpener. */
-MUST_USE Status table_open(void *query, const char *schema, const char *name, SqlRelation *out, Error *error);
+MUST_USE Status relation_open(void *query, const char *schema, const char *name, SqlRelation *out,
+                              Error *error);
 
 /* Its rows are gathered afresh for each query that reads it. */
 typedef struct {

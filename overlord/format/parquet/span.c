@@ -27,7 +27,7 @@ Status error_in_leaf(Error *error, const InputFile *file, const Leaf *leaf) {
             ? STATUS_OK                                                                                      \
             : error_in_leaf(error, (reader)->reading->file, &(reader)->reading->schema->leaves[leaf]))
 
-uint64_t span_size_bytes(const Span *span, size_t leaf_count) {
+static uint64_t span_size_bytes(const Span *span, size_t leaf_count) {
     uint64_t size_bytes = 0;
     for (size_t i = 0; i < leaf_count; i++)
         size_bytes += span->pages[i].end - span->pages[i].start.offset;

@@ -27,8 +27,6 @@ typedef struct {
     RecordSink *sink;
 } SpanReading;
 
-uint64_t span_size_bytes(const Span *span, size_t leaf_count);
-
 MUST_USE Status span_read(const SpanReading *reading, const Span *span, Error *error);
 
 /* Says where in the file an error about a leaf arose. */

@@ -12,12 +12,11 @@ TEST(test_an_array_that_claims_more_fields_than_it_has_is_damaged) {
 TEST(test_fields_of_every_size_pass) {
     static const char zeroes[1 << 17];
     g_auto(Buffer) out = {0};
-    pack_array(&out, 18 * 7);
+    pack_array(&out, 18 * 6);
     for (size_t bits = 0; bits < 18; bits++) {
         size_t size = (size_t)1 << bits;
         pack_uint(&out, size * size);
         pack_int(&out, -(int64_t)(size * size));
-        pack_double(&out, 0.5);
         pack_bool(&out, bits % 2);
         pack_text(&out, (Text){zeroes, size});
         pack_bytes(&out, bytes_of_text((Text){zeroes, size}));
@@ -25,7 +24,7 @@ TEST(test_fields_of_every_size_pass) {
         buffer_append(&out, zeroes, size);
     }
     g_auto(Unpacker) unpacker = {0};
-    assert_int_equal(unpacker_open(&unpacker, buffer_bytes(&out)).remaining, 18 * 7);
+    assert_int_equal(unpacker_open(&unpacker, buffer_bytes(&out)).remaining, 18 * 6);
 }
 
 int main(void) {

@@ -1,6 +1,6 @@
 /* inspect.c: `henge inspect`, which finds a segment by its path or its id and reports on it. */
 #include "cli/commands.h"
-#include "cli/segment_report.h"
+#include "cli/inspect/segment_report.h"
 #include "common/base/file.h"
 #include "common/catalog/archive/archive.h"
 #include "common/catalog/model/commit.h"

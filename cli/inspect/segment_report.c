@@ -1,4 +1,4 @@
-#include "cli/segment_report.h"
+#include "cli/inspect/segment_report.h"
 
 #include <stdio.h>
 

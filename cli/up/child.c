@@ -1,4 +1,4 @@
-#include "cli/child.h"
+#include "cli/up/child.h"
 
 #include <fcntl.h>
 #include <signal.h>

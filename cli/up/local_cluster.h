@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "cli/child.h"
+#include "cli/up/child.h"
 #include "common/node/settings/settings.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 #include "cli/commands.h"
-#include "cli/local_cluster.h"
+#include "cli/up/local_cluster.h"
 #include "common/base/log.h"
 #include "common/base/time/timestamp.h"
 
