@@ -4,12 +4,16 @@ It is the one that APSW brings: Debian 12's, 3.40, gets some sliding windows and
 """
 
 import functools
+import itertools
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import apsw
 
 from differential.tables import load_into_sqlite
+
+# About a second's work. SQLite runs some nested subqueries anew for each row, which can take many minutes.
+MOST_STEPS = 50_000_000
 
 
 def calendar_floor(millis, period, zone):
@@ -46,3 +50,13 @@ def open_reference(tables, legacy):
         for table in tables:
             load_into_sqlite(database, table, legacy)
     return database
+
+
+def answer(database, text):
+    """The rows, or None if SQLite needs too many steps. Unlike a time, they are the same in every run."""
+    checks = itertools.count(1)
+    database.set_progress_handler(lambda: next(checks) >= 100, MOST_STEPS // 100)
+    try:
+        return database.execute(text).fetchall()
+    except apsw.InterruptError:
+        return None

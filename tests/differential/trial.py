@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 
 from differential.queries import Queries
-from differential.reference import open_reference
+from differential.reference import answer, open_reference
 from differential.tables import make_tables, write_inputs
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -47,8 +47,10 @@ def run_trial(clusters, folder, seed, legacy, query_count, large_rows):
     queries = Queries(random, legacy, tables)
     with contextlib.closing(open_reference(tables, legacy)) as reference:
         for number in range(query_count):
-            query = queries.next()
-            expected = reference.execute(query.text.sqlite).fetchall()
+            expected = None
+            while expected is None:
+                query = queries.next()
+                expected = answer(reference, query.text.sqlite)
             for name, cluster in clusters.items():
                 reply = cluster.request(
                     "POST", "/druid/v2/sql", {"query": query.text.henge, "resultFormat": "array"}
