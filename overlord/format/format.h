@@ -31,7 +31,9 @@ typedef struct {
     RoomPool *pool; /* for what `memory_bytes` bounds, shared by all of a task's files */
     bool time_is_optional;
     Names number_fields; /* those of `fields` for which a number and its text are alike */
-    struct Load *load;   /* for a format that drops rows itself, and must account for them */
+    /* For a format that drops rows itself, and must account for them: */
+    struct Load *load;
+    size_t input; /* the file's place in the listing */
 } ReadRequest;
 
 static inline bool request_wants_text(const ReadRequest *request, const char *field) {

@@ -3,8 +3,8 @@
 #include "common/exec/parallel.h"
 #include "overlord/ingest/borrow.h"
 
-static Status open_input(Load *load, const Input *input, bool all_fields, bool counts_skip, OpenInput *out,
-                         Error *error) {
+static Status open_input(Load *load, const Input *input, size_t place, bool all_fields, bool counts_skip,
+                         OpenInput *out, Error *error) {
     *out = (OpenInput){
         {.budget = &load->budget}, input->name, input->format ? input->format : &load->spec->format};
     const FormatType *type = out->format->type;
@@ -23,6 +23,7 @@ static Status open_input(Load *load, const Input *input, bool all_fields, bool c
         return STATUS_OK;
     ReadRequest *request = arena_new(&out->arena, ReadRequest);
     *request = shaper_request(load, out->format, &out->arena);
+    request->input = place;
     double share = (double)file->size_bytes / (double)MAX(MAX(load->listed_bytes, file->size_bytes), 1);
     request->split_count = 1 + (size_t)(3 * share * (double)(load->reader_count - 1));
     if (out->format->flatten)
@@ -34,7 +35,7 @@ static Status open_input(Load *load, const Input *input, bool all_fields, bool c
 }
 
 Status input_open(Load *load, const Input *input, bool all_fields, OpenInput *out, Error *error) {
-    return open_input(load, input, all_fields, true, out, error);
+    return open_input(load, input, 0, all_fields, true, out, error);
 }
 
 /* A file that threads are reading. */
@@ -98,7 +99,7 @@ static Status claim_split(Reading *reading, SharedFile *file, Split *split, bool
     file->ended = true; /* unless all goes well */
     const Portion *portion = &reading->portions[file->index];
     if (!file->opened)
-        TRY(open_input(reading->load, &reading->listing->inputs[portion->input], false,
+        TRY(open_input(reading->load, &reading->listing->inputs[portion->input], portion->input, false,
                        portion->first_stripe == 0, &file->input, error));
     file->opened = true;
     while (file->input.reader) {

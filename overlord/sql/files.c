@@ -18,12 +18,10 @@ typedef struct {
     Step *steps;
     size_t step_count;
     Outlet outlet;
-    atomic_size_t file_count;
 } Chain;
 
 typedef struct {
     const Chain *chain;
-    size_t number;
     const char *file;
     const ReadRequest *request;
     void *inner;
@@ -153,7 +151,7 @@ static Status read_split(void *context, const Split *split, RecordSink *next, Er
                       arena_zeroed(&home, Evaluator *, chain->step_count),
                       arena_array(&home, Projection, chain->step_count),
                       fields,
-                      {&load->account, reader->number, reader->file},
+                      {&load->account, reader->request->input, reader->file},
                       load->spec->tuning.max_rejected_rows,
                       &arena};
     for (size_t i = 0; i < chain->step_count; i++) {
@@ -172,7 +170,7 @@ static Status next_split(void *context, Split *split, bool *found, Error *error)
 
 static Status open_file(const void *options, InputFile *file, const ReadRequest *outer, Arena *arena,
                         void **out, Error *error) {
-    Chain *chain = (Chain *)options;
+    const Chain *chain = options;
     ReadRequest *request = arena_copy(arena, outer, sizeof *outer);
     request->fields = request->text_fields = request->number_fields = (Names){0};
     for (const ColumnSpec *column = chain->columns; column < chain->columns + chain->column_count; column++) {
@@ -186,7 +184,7 @@ static Status open_file(const void *options, InputFile *file, const ReadRequest 
     if (chain->format->flatten)
         *request = flatten_request(chain->format->flatten, *request, arena);
     ChainReader *reader = *out = arena_new(arena, ChainReader);
-    *reader = (ChainReader){chain, chain->file_count++, file->name, request};
+    *reader = (ChainReader){chain, file->name, request};
     return chain->format->type->open(chain->format->options, file, request, arena, &reader->inner, error);
 }
 

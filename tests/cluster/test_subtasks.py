@@ -146,6 +146,21 @@ def test_a_sql_load_is_shared_too(overlords, sources):
     assert (counts["read"], counts["rejected"]) == (6 * 401 + 5 * 4000 + 4 + 1, 6)
 
 
+def test_a_shared_sql_load_names_the_file_of_each_reject(overlords, datasource):
+    paths = [overlords.folder / f"{datasource}_{seed}.json" for seed in range(8)]
+    for seed, path in enumerate(paths):
+        path.write_text(json_lines(random_rows(1000 + seed, seed)) + "not JSON\n")
+    with Gate() as gate:
+        files = extern(combined(gated(gate), *map(local, paths)), "ts TIMESTAMP, n BIGINT")
+        insert = f"INSERT INTO {datasource} SELECT ts AS __time, n FROM {files}"
+        task = start(overlords.broker, insert, context={"maxParseExceptions": len(paths)})
+        overlords.await_log(task, "a subtask succeeded")
+        gate.opened.set()
+        rejects = overlords.await_success(task)["unparseableEvents"]["buildSegments"]
+    expected = [(str(path), 1001 + seed) for seed, path in enumerate(paths)]
+    assert [(each["file"], each["line"]) for each in rejects] == expected
+
+
 ROLLUP = {
     "dimensionsSpec": {"dimensions": ["city"]},
     "metricsSpec": [
