@@ -145,8 +145,7 @@ static Status of_lookup(Native *native, const Field *spec, Error *error) {
 /* The elements take the place of a column of their name. */
 static Status of_unnest(Native *native, const Field *spec, Error *error) {
     Builder *builder = native->builder;
-    Field base = field_child(spec, "base"), column = field_child(spec, "virtualColumn"),
-          filter = field_child(spec, "unnestFilter");
+    Field base = field_child(spec, "base"), column = field_child(spec, "virtualColumn");
     TRY(datasource_read_from(native, &base, error));
     Relation *input = &native->input, rows = {builder};
     NamedColumn unnested;
@@ -168,12 +167,7 @@ static Status of_unnest(Native *native, const Field *spec, Error *error) {
     relation_add(&rows, unnested.name, expr_or_default(builder, plan_column(builder, rows.plan, 0)));
     *input = rows;
     native->table_count = 0;
-    if (field_present(&filter)) {
-        Scope scope = relation_scope(input);
-        const Expr *condition;
-        TRY(filter_from_json(builder, &filter, &scope, &condition, error));
-        input->plan = plan_filter(builder, input->plan, condition);
-    }
+    TRY(relation_filter(input, spec, "unnestFilter", error));
     restrict_to_intervals(native);
     return STATUS_OK;
 }

@@ -1,7 +1,6 @@
 #include "broker/native/join.h"
 
 #include "broker/native/datasource.h"
-#include "common/dialect/filter.h"
 #include "common/plan/join/join.h"
 
 /* In the order of JoinKind. */
@@ -16,22 +15,11 @@ static const Plan *plan_of_side(const Native *side, bool keeps_time) {
     return plan_project(side->builder, input->plan, columns);
 }
 
-static Status read_left(Native *native, const Field *spec, Error *error) {
-    Field left = field_child(spec, "left"), filter = field_child(spec, "leftFilter");
-    TRY(datasource_read_from(native, &left, error));
-    if (!field_present(&filter))
-        return STATUS_OK;
-    Scope scope = relation_scope(&native->input);
-    const Expr *condition;
-    TRY(filter_from_json(native->builder, &filter, &scope, &condition, error));
-    native->input.plan = plan_filter(native->builder, native->input.plan, condition);
-    return STATUS_OK;
-}
-
 /* The query's intervals apply to the left side alone, and its time is that of the result. */
 Status join_datasource_read(Native *native, const Field *spec, Error *error) {
     Builder *builder = native->builder;
-    Field right_spec = field_child(spec, "right"), type = field_child(spec, "joinType");
+    Field left_spec = field_child(spec, "left"), right_spec = field_child(spec, "right"),
+          type = field_child(spec, "joinType");
     Field source = field_child(spec, "condition"), prefix_field = field_child(spec, "rightPrefix");
     const char *prefix;
     size_t kind;
@@ -41,7 +29,8 @@ Status join_datasource_read(Native *native, const Field *spec, Error *error) {
         return field_mismatch(&prefix_field, "a prefix that is not empty, and not the start of " TIME_COLUMN,
                               error);
     Native right = {native->query, builder, native->spec, .intervals = ALL_TIME, .input = {builder}};
-    TRY(read_left(native, spec, error));
+    TRY(datasource_read_from(native, &left_spec, error));
+    TRY(relation_filter(&native->input, spec, "leftFilter", error));
     TRY(datasource_read_from(&right, &right_spec, error));
 
     const Plan *sides[] = {plan_of_side(native, true), plan_of_side(&right, false)};

@@ -3,7 +3,6 @@
 #include "broker/native/datasource.h"
 #include "broker/native/results.h"
 #include "broker/native/types/segment_metadata.h"
-#include "common/dialect/filter.h"
 #include "common/dialect/time_spec.h"
 
 static const struct {
@@ -45,14 +44,7 @@ static Status read_input(Native *native, bool needs_intervals, bool has_granular
 
     TRY(datasource_read(native, error));
     TRY(relation_add_virtual_columns(&native->input, native->spec, error));
-    Field filter = field_child(native->spec, "filter");
-    if (field_present(&filter)) {
-        Scope scope = relation_scope(&native->input);
-        const Expr *condition;
-        TRY(filter_from_json(builder, &filter, &scope, &condition, error));
-        native->input.plan = plan_filter(builder, native->input.plan, condition);
-    }
-    return STATUS_OK;
+    return relation_filter(&native->input, native->spec, "filter", error);
 }
 
 Status native_translate(Query *query, const Field *spec, Native *out, Error *error) {

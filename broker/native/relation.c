@@ -2,6 +2,7 @@
 
 #include "common/base/text/suggest.h"
 #include "common/dialect/dimension.h"
+#include "common/dialect/filter.h"
 #include "common/dialect/nested.h"
 
 void relation_add(Relation *relation, const char *name, const Expr *expr) {
@@ -101,6 +102,17 @@ const Expr *relation_column(Relation *relation, const char *name) {
 static const Expr *find_in_scope(void *relation, const char *name) { return relation_column(relation, name); }
 
 Scope relation_scope(Relation *relation) { return (Scope){find_in_scope, relation}; }
+
+Status relation_filter(Relation *relation, const Field *spec, const char *key, Error *error) {
+    Field filter = field_child(spec, key);
+    if (!field_present(&filter))
+        return STATUS_OK;
+    Scope scope = relation_scope(relation);
+    const Expr *condition;
+    TRY(filter_from_json(relation->builder, &filter, &scope, &condition, error));
+    relation->plan = plan_filter(relation->builder, relation->plan, condition);
+    return STATUS_OK;
+}
 
 Status relation_require(Relation *relation, const Field *field, const Expr **out, Error *error) {
     const char *name;

@@ -33,6 +33,9 @@ MUST_USE Status relation_add_output(Relation *relation, const char *name, const 
 const Expr *relation_column(Relation *relation, const char *name);
 Scope relation_scope(Relation *relation);
 
+/* Keeps the rows that pass the filter under `key` of `spec`, if it has one. */
+MUST_USE Status relation_filter(Relation *relation, const Field *spec, const char *key, Error *error);
+
 /* The column that the string `field` names, which must be there. */
 MUST_USE Status relation_require(Relation *relation, const Field *field, const Expr **out, Error *error);
 

@@ -10,5 +10,8 @@ typedef struct {
 
 bool names_contain(Names names, const char *name);
 
+/* In byte order. */
+void names_sort(Names names);
+
 /* Unless it is there already, or NULL. The list must have started empty. */
 void names_add(Arena *arena, Names *names, const char *name);

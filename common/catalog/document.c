@@ -1,5 +1,6 @@
 #include "common/catalog/document.h"
 
+#include "common/base/names.h"
 #include "common/catalog/model/commit.h"
 #include "common/catalog/redis.h"
 
@@ -42,10 +43,6 @@ Status document_read_lookup(void *catalog, const char *name, Arena *arena, uint6
     return STATUS_OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 Status document_names(Catalog *catalog, const char *kind, Arena *arena, const char ***out, Error *error) {
     g_autoptr(redisReply) keys = NULL;
     TRY(redis_run(catalog, &keys, error, "document_keys"));
@@ -55,7 +52,7 @@ Status document_names(Catalog *catalog, const char *kind, Arena *arena, const ch
     for (size_t i = 0; i < keys->elements; i++)
         if (g_str_has_prefix(reply_string(reply_at(keys, i)), prefix))
             names[count++] = reply_copy(arena, reply_at(keys, i)) + strlen(prefix);
-    qsort(names, count, sizeof *names, compare_names);
+    names_sort((Names){names, count});
     return STATUS_OK;
 }
 

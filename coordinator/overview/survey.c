@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/base/names.h"
 #include "coordinator/placement/demand.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -21,10 +22,6 @@ void survey_clear(Survey *survey) {
     arena_clear(&survey->arena);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 const char **survey_datasources(Survey *survey) {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (const char **name = timeline_datasources(survey->follower->timeline, LATEST, &survey->arena); *name;
@@ -42,7 +39,7 @@ const char **survey_datasources(Survey *survey) {
     guint count;
     gpointer *list = g_hash_table_get_keys_as_array(names, &count);
     arena_defer(&survey->arena, g_free, list);
-    qsort(list, count, sizeof *list, compare_names);
+    names_sort((Names){(const char **)list, count});
     return (const char **)list;
 }
 

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "common/base/names.h"
 #include "common/catalog/model/timeline_state.h"
 
 typedef struct Chunk {
@@ -416,10 +417,6 @@ bool timeline_has_chunk(const Timeline *timeline, const char *datasource, Interv
     return false;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static const char **list_datasources(const Timeline *timeline, bool only_visible, uint64_t seq,
                                      Arena *arena) {
     const char **names = arena_zeroed(arena, const char *, g_hash_table_size(timeline->datasources) + 1);
@@ -433,7 +430,7 @@ static const char **list_datasources(const Timeline *timeline, bool only_visible
         if (node)
             names[count++] = arena_string(arena, text_of(name));
     }
-    qsort(names, count, sizeof *names, compare_names);
+    names_sort((Names){names, count});
     return names;
 }
 
