@@ -201,7 +201,8 @@ json_t *account_report(Account *account) {
                               MAX(read_bytes, (json_int_t)account->total_bytes), "bytesRead", read_bytes,
                               "skippedFileCount", (json_int_t)account->skipped_count, "skippedFiles",
                               json_deep_copy(account->skipped_files));
-    return json_pack("{s:s, s:{s:o}, s:{s:o}, s:o, s:o, s:o, s:o}", "ingestionState", phases[account->phase],
+    Phase phase = account->phase; /* as a subscript, GCC 12 would read it without an atomic load */
+    return json_pack("{s:s, s:{s:o}, s:{s:o}, s:o, s:o, s:o, s:o}", "ingestionState", phases[phase],
                      "rowStats", "buildSegments", druid_counts, "unparseableEvents", "buildSegments",
                      rejects_to_json(account->rejects), "rows", rows, "input", input, "notes",
                      json_deep_copy(account->notes), "subtasks", json_deep_copy(account->subtasks));
