@@ -1,13 +1,15 @@
 #include "common/net/call.h"
 
+#include <netdb.h>
 #include <poll.h>
 
 #include "common/base/pack.h"
 #include "common/base/time/timestamp.h"
 #include "common/net/curve.h"
+#include "common/net/listener.h"
 #include "common/net/wire.h"
 
-enum { MOST_IDLE_SOCKETS = 64 };
+enum { MOST_IDLE_SOCKETS = 64, SLOWEST_BYTES_PER_MS = 1000 };
 
 struct Dialer {
     void *context;
@@ -88,18 +90,42 @@ static Status lose(RemoteCall *call, const char *cause, Error *error) {
     return error_set(error, STATUS_REPLICA_LOST, "%s %s", call->remote->name, cause);
 }
 
+/* ZeroMQ would look a name up on its one I/O thread, which stalls every call, and only for one version of IP.
+ * Returns NULL if there is no address. IPv4 goes first, since a node that listens on :: takes that too. */
+static char *resolve(const char *endpoint) {
+    if (strchr(endpoint, '['))
+        return g_strdup(endpoint);
+    g_autofree char *name = NULL;
+    int port;
+    struct addrinfo *found;
+    if (!g_uri_split_network(endpoint, G_URI_FLAGS_NONE, NULL, &name, &port, NULL) ||
+        getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
+        return NULL;
+    const struct addrinfo *chosen = found;
+    while (chosen && chosen->ai_family != AF_INET)
+        chosen = chosen->ai_next;
+    chosen = chosen ? chosen : found;
+    char host[NI_MAXHOST] = "";
+    getnameinfo(chosen->ai_addr, chosen->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    freeaddrinfo(found);
+    return endpoint_format(host, port);
+}
+
 /* The socket never reconnects, and takes messages only while it is connected. So it stands for exactly one
  * connection, and "not writable" tells at once that the other process has ended. */
 static Status dial(RemoteCall *call, Error *error) {
     const Remote *remote = call->remote;
+    g_autofree char *endpoint = resolve(remote->endpoint);
+    if (!endpoint)
+        return lose(call, "has a name that does not resolve", error);
     call->socket = wire_socket_new(remote->dialer->context, ZMQ_DEALER, error);
     if (!call->socket)
         return STATUS_IO;
     wire_set(call->socket, ZMQ_IMMEDIATE, 1);
     wire_set(call->socket, ZMQ_RECONNECT_IVL, -1);
-    wire_set(call->socket, ZMQ_IPV6, strchr(remote->endpoint, '[') != NULL);
+    wire_set(call->socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL);
     curve_secure_client(&remote->dialer->keys, call->socket);
-    if (zmq_connect(call->socket, remote->endpoint) != 0)
+    if (zmq_connect(call->socket, endpoint) != 0)
         return lose(call, "has an address that is not valid", error);
     return STATUS_OK;
 }
@@ -120,11 +146,14 @@ static Status send_control(RemoteCall *call, WireKind kind, uint32_t number, Byt
 }
 
 Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error) {
+    if (request.size > WIRE_LARGEST_REQUEST_BYTES)
+        return error_set(error, STATUS_LIMIT,
+                         "a request to another node has at most %d bytes, and this one has %zu",
+                         WIRE_LARGEST_REQUEST_BYTES, request.size);
     g_autoptr(RemoteCall) call = g_new0(RemoteCall, 1);
     call->remote = remote_ref(remote);
     call->hang_ups = remote->hang_ups;
     call->id = ++remote->dialer->last_call;
-    call->heard_ms = monotonic_ms();
     wire_compose(header_of(call, WIRE_REQUEST, 0), request, &call->message);
     while (!call->sent && (call->socket = take_idle(remote))) {
         call->sent = send_message(call, &call->message);
@@ -133,6 +162,9 @@ Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error)
     }
     if (!call->sent)
         TRY(dial(call, error));
+    /* ZeroMQ hands over only whole messages, so the server cannot show life until all of the request is
+     * there. */
+    call->heard_ms = monotonic_ms() + (int64_t)request.size / SLOWEST_BYTES_PER_MS;
     call->descriptor = wire_descriptor(call->socket);
     *out = g_steal_pointer(&call);
     return STATUS_OK;
@@ -170,7 +202,7 @@ static Status take_message(RemoteCall *call, Bytes *frame, Error *error) {
     Bytes payload;
     if (!wire_parse(&call->message, &header, &payload))
         return lose(call, "speaks another version of the protocol", error);
-    call->heard_ms = monotonic_ms();
+    call->heard_ms = MAX(monotonic_ms(), header.call == call->id ? 0 : call->heard_ms);
     if (header.call != call->id)
         return STATUS_OK;
     if (header.epoch != call->remote->epoch)

@@ -34,7 +34,7 @@ void remote_hang_up(Remote *remote);
 /* Used by one thread at a time. */
 typedef struct RemoteCall RemoteCall;
 
-/* Does not wait for a connection. */
+/* Waits to look a name up, but not for a connection. */
 MUST_USE Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error);
 
 /* Cancels the call unless it has ended. */

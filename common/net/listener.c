@@ -10,7 +10,8 @@
 #include "common/net/wire.h"
 
 enum { MOST_EXCHANGES = 1024, HELD_FRAME_BYTES = 64 << 10, LINGER_MS = 200 };
-static const int64_t largest_message_bytes = 1 << 30;
+/* With room for the header and for encryption. ZeroMQ hangs up on a client that sends more. */
+static const int64_t largest_message_bytes = WIRE_LARGEST_REQUEST_BYTES + 1024;
 
 struct Listener {
     ListenerOptions options;

@@ -1,6 +1,6 @@
 #include "common/net/wire.h"
 
-enum { MOST_SOCKETS = 16384, UNACKNOWLEDGED_MS = 10000 };
+enum { MOST_SOCKETS = 16384, UNACKNOWLEDGED_MS = 10000, PROBE_AFTER_S = 30, PROBE_PERIOD_S = 2 };
 
 void wire_compose(WireHeader header, Bytes payload, zmq_msg_t *message) {
     if (zmq_msg_init_size(message, sizeof header + payload.size) != 0)
@@ -46,7 +46,10 @@ void *wire_socket_new(void *context, int type, Error *error) {
     wire_set(socket, ZMQ_LINGER, 0);
     /* Otherwise the kernel keeps a connection to a machine that has vanished for a quarter of an hour. */
     wire_set(socket, ZMQ_TCP_MAXRT, UNACKNOWLEDGED_MS);
+    /* And an idle one for two hours, long after a router on the way has forgotten it. */
     wire_set(socket, ZMQ_TCP_KEEPALIVE, 1);
+    wire_set(socket, ZMQ_TCP_KEEPALIVE_IDLE, PROBE_AFTER_S);
+    wire_set(socket, ZMQ_TCP_KEEPALIVE_INTVL, PROBE_PERIOD_S);
     return socket;
 }
 

@@ -22,6 +22,7 @@
 enum {
     WIRE_VERSION = 1,
     WIRE_WINDOW_BYTES = 4 << 20, /* the server stops once this much is unread */
+    WIRE_LARGEST_REQUEST_BYTES = 1 << 30,
     WIRE_ALIVE_MS = 500,
     WIRE_SILENCE_MS = 3000,
 };

@@ -1,4 +1,7 @@
 /* test_calls.c: calls between a dialer and a listener, over loopback. */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include "common/net/call.h"
 #include "common/net/curve.h"
 #include "common/net/listener.h"
@@ -163,6 +166,48 @@ TEST(a_server_that_stops_or_is_another_run_is_a_lost_replica) {
     assert_fails(next(waiting, &frame, &error), STATUS_REPLICA_LOST, "");
 }
 
+TEST(a_server_is_reached_by_name_and_both_ends_probe_an_idle_connection) {
+    g_autoptr(Pair) pair = pair_new(NULL);
+    g_autofree char *endpoint = endpoint_format("localhost", listener_port(pair->listener));
+    g_autoptr(Remote) named = remote_new(pair->dialer, endpoint, EPOCH, "the server");
+    g_autoptr(RemoteCall) call = start(named, "hello");
+    expect(call, "hello");
+    int probing_count = 0;
+    for (int descriptor = 0; descriptor < 256; descriptor++) {
+        int idle_s;
+        probing_count +=
+            getsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &idle_s, &(socklen_t){sizeof idle_s}) == 0 &&
+            idle_s == 30;
+    }
+    assert_int_equal(probing_count, 2);
+}
+
+TEST(a_request_that_the_server_would_hang_up_on_is_refused) {
+    g_autoptr(Pair) pair = pair_new(NULL);
+    g_autofree uint8_t *untouched = g_malloc(WIRE_LARGEST_REQUEST_BYTES + 1);
+    RemoteCall *call;
+    Error error;
+    assert_fails(call_start(pair->remote, (Bytes){untouched, WIRE_LARGEST_REQUEST_BYTES + 1}, &call, &error),
+                 STATUS_LIMIT, "at most");
+}
+
+TEST(a_large_request_gets_the_time_to_travel) {
+    Error error;
+    void *context = wire_context_new(), *silent = wire_socket_new(context, ZMQ_ROUTER, &error);
+    char endpoint[64];
+    assert_int_equal(zmq_bind(silent, "tcp://127.0.0.1:*"), 0);
+    zmq_getsockopt(silent, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint});
+    g_autoptr(Pair) pair = pair_new(NULL);
+    g_autoptr(Remote) remote = remote_new(pair->dialer, endpoint, EPOCH, "the server");
+    g_autofree char *text = g_strnfill(32 << 20, 'x');
+    g_autoptr(RemoteCall) large = start(remote, text), small = start(remote, "hello");
+    Bytes frame;
+    assert_fails(next(small, &frame, &error), STATUS_REPLICA_LOST, "does not answer");
+    assert_ok(call_poll(large, &frame, &error));
+    zmq_close(silent);
+    zmq_ctx_term(context);
+}
+
 /* Returns ZeroMQ's event for how the handshake with the test's own listener ended. */
 static int shake_hands(const Pair *pair, const CurveKeys *keys) {
     Error error;
@@ -205,6 +250,9 @@ int main(void) {
         cmocka_unit_test(cancelling_stops_the_handler_and_the_connection_serves_the_next_call),
         cmocka_unit_test(notes_and_failures_arrive),
         cmocka_unit_test(a_server_that_stops_or_is_another_run_is_a_lost_replica),
+        cmocka_unit_test(a_server_is_reached_by_name_and_both_ends_probe_an_idle_connection),
+        cmocka_unit_test(a_request_that_the_server_would_hang_up_on_is_refused),
+        cmocka_unit_test(a_large_request_gets_the_time_to_travel),
         cmocka_unit_test(only_a_client_with_the_cluster_key_gets_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
