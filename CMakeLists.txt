@@ -51,6 +51,9 @@ endforeach()
 
 add_subdirectory(deploy/package)
 
+if(HENGE_SANITIZE MATCHES thread)
+  add_subdirectory(tests/races)
+endif()
 if(HENGE_TESTS)
   add_subdirectory(tests/unit)
   add_subdirectory(tests/probes)

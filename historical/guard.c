@@ -104,6 +104,11 @@ Status guarded_open(Guard *guard, const char *path, Guarded **out, Error *error)
     guarded->guard = guard;
     guarded->path = g_strdup(path);
     guarded->name = strrchr(guarded->path, '/') + 1;
+    /* A write in the middle of a scan is noticed too late to prevent a crash, so make it hard to do by
+     * mistake. A file system without modes may refuse. */
+    struct stat given;
+    if (stat(path, &given) == 0)
+        chmod(path, given.st_mode & (S_IRUSR | S_IRGRP | S_IROTH));
     /* Time stamps are coarse. Set back a little, the file's shows any write, however soon it comes. */
     struct timespec earlier = {.tv_sec = wall_clock_ms() / SECOND_MS - 2};
     if (utimensat(AT_FDCWD, path, (struct timespec[]){earlier, earlier}, 0) != 0 ||

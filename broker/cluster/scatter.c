@@ -33,7 +33,7 @@ static Status note_failure(View *view, const Route *route, Status status, Error 
         metric_add(&lost_metric, 1);
         view_blame(view, route->epoch, error);
     }
-    return status == STATUS_LIMIT || status == STATUS_IO
+    return (status == STATUS_LIMIT || status == STATUS_IO) && !g_str_has_prefix(error->message, HISTORICAL)
                ? error_prefix(error, "%s", remote_name(route->remote))
                : status;
 }

@@ -29,6 +29,10 @@ static Status report_loading(const View *view, const Commit *commit, Arena *scra
                  "task \"%s\" is still loading the first version of a chunk that the query reads%s",
                  commit->task_id, missing.count ? "; not yet served: " : "");
     error_name_shards(error, missing.items, missing.count);
+    const char *failure =
+        missing.count ? fleet_load_failure(view->cluster->fleet, missing.items->shard->key, scratch) : NULL;
+    if (failure)
+        error_prefix(error, "%s", failure);
     return error_hint(error, "Try again, or leave such chunks out with the context flag skipLoadingBlocks.");
 }
 

@@ -7,9 +7,12 @@
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define TEMPORARY_PREFIX ".unfinished-"
+
+enum { RESERVE_BYTES = 64 << 20, RESERVE_SHARE = 32, SMALL_FILE_BYTES = 64 << 10, COPY_STEP_BYTES = 4 << 20 };
 
 void descriptor_close(Descriptor descriptor) { close(descriptor); }
 
@@ -34,7 +37,26 @@ Status file_open(const char *path, Descriptor *out, uint64_t *size_bytes, Error 
     return STATUS_OK;
 }
 
+Status file_require_room(Descriptor file, uint64_t size_bytes, const char *name, Error *error) {
+    struct statvfs disk;
+    if (fstatvfs(file, &disk) != 0 || !disk.f_blocks) /* as for a pipe */
+        return STATUS_OK;
+    uint64_t reserve_bytes = MIN(RESERVE_BYTES, disk.f_blocks * disk.f_frsize / RESERVE_SHARE);
+    if (disk.f_bavail * disk.f_frsize >= size_bytes + reserve_bytes)
+        return STATUS_OK;
+    errno = ENOSPC;
+    error_format_errno(error, "cannot write %s", name);
+    return error_hint(error,
+                      "Make room on that disk, of which %" G_GUINT64_FORMAT " MiB are kept in reserve.",
+                      reserve_bytes >> 20);
+}
+
 Status file_write_all(Descriptor file, Bytes bytes, const char *name, Error *error) {
+    TRY(file_require_room(file, bytes.size, name, error));
+    return file_write_small(file, bytes, name, error);
+}
+
+Status file_write_small(Descriptor file, Bytes bytes, const char *name, Error *error) {
     for (size_t done = 0; done < bytes.size;) {
         ssize_t written = TEMP_FAILURE_RETRY(write(file, bytes.data + done, bytes.size - done));
         if (written < 0)
@@ -140,18 +162,24 @@ bool file_name_is_temporary(const char *name) { return g_str_has_prefix(name, TE
 Status file_write(const char *path, Bytes bytes, Durability durability, Error *error) {
     g_auto(NewFile) file = {0};
     TRY(new_file_open(path, &file, error));
-    TRY(file_write_all(file.descriptor, bytes, path, error));
+    TRY((bytes.size > SMALL_FILE_BYTES ? file_write_all : file_write_small)(file.descriptor, bytes, path,
+                                                                            error));
     return new_file_publish(&file, durability, error);
 }
 
 Status file_copy(const char *source, const char *path, Durability durability, Error *error) {
     g_auto(Descriptor) input = -1;
     g_auto(NewFile) file = {0};
-    TRY(file_open(source, &input, NULL, error));
+    uint64_t left_bytes;
+    TRY(file_open(source, &input, &left_bytes, error));
     TRY(new_file_open(path, &file, error));
     ssize_t copied;
-    while ((copied = TEMP_FAILURE_RETRY(sendfile(file.descriptor, input, NULL, 1 << 30))) > 0)
-        continue;
+    do { /* in steps, since others take from the same room */
+        if (left_bytes)
+            TRY(file_require_room(file.descriptor, left_bytes, path, error));
+        copied = TEMP_FAILURE_RETRY(sendfile(file.descriptor, input, NULL, COPY_STEP_BYTES));
+        left_bytes -= MIN(left_bytes, (uint64_t)copied);
+    } while (copied > 0);
     if (copied < 0)
         return error_errno(error, "cannot copy %s to %s", source, path);
     return new_file_publish(&file, durability, error);

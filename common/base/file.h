@@ -13,7 +13,13 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Descriptor, descriptor_close, -1)
 /* Opens for reading. STATUS_NOT_FOUND if it is absent. `size_bytes` may be NULL. */
 MUST_USE Status file_open(const char *path, Descriptor *out, uint64_t *size_bytes, Error *error);
 
+/* Fails as a full disk does if `size_bytes` more would leave less than 64 MiB, or a 32nd of a small disk.
+ * That is kept for logs, manifests and a Redis on the same disk, which exits when it cannot write. */
+MUST_USE Status file_require_room(Descriptor file, uint64_t size_bytes, const char *name, Error *error);
+
+/* The first keeps that reserve, as do file_copy and a large file_write. The second may use it. */
 MUST_USE Status file_write_all(Descriptor file, Bytes bytes, const char *name, Error *error);
+MUST_USE Status file_write_small(Descriptor file, Bytes bytes, const char *name, Error *error);
 
 /* Fails if the file ends before `size_bytes` are read. */
 MUST_USE Status file_read_at(Descriptor file, uint64_t offset, size_t size_bytes, void *out, const char *name,

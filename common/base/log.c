@@ -66,5 +66,5 @@ void log_write(LogLevel level, const char *message, const LogField *fields) {
     /* One write, so that lines of several threads and processes do not mix. A failure has no audience. */
     Error ignored;
     Status written G_GNUC_UNUSED =
-        file_write_all(STDERR_FILENO, (Bytes){(uint8_t *)line->str, line->len}, "the log", &ignored);
+        file_write_small(STDERR_FILENO, (Bytes){(uint8_t *)line->str, line->len}, "the log", &ignored);
 }

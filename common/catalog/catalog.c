@@ -9,6 +9,7 @@ static const struct {
     {"appendfsync", "always"},
     {"no-appendfsync-on-rewrite", "no"},
     {"maxmemory-policy", "noeviction"},
+    {"cluster-enabled", "no"}, /* it would stop a script halfway, at a command on keys of two slots */
 };
 
 Status catalog_check_durability(Catalog *catalog, Error *error) {
@@ -18,8 +19,8 @@ Status catalog_check_durability(Catalog *catalog, Error *error) {
         TRY(redis_command(catalog, &reply, error, "CONFIG GET %s", name));
         const char *value = reply_string(reply_at(reply, 1));
         if (!g_str_equal(value, wanted)) {
-            error_format(error, STATUS_INVALID, "Redis has `%s %s`, so it could lose acknowledged commits",
-                         name, value);
+            error_format(error, STATUS_INVALID, "Redis has `%s %s`, so it could lose or damage commits", name,
+                         value);
             return error_hint(error, "Set `%s %s` in its configuration.", name, wanted);
         }
     }
@@ -29,7 +30,9 @@ Status catalog_check_durability(Catalog *catalog, Error *error) {
 Status catalog_check(Catalog *catalog, Error *error) { return redis_try(catalog, NULL, error, "check"); }
 
 Status catalog_require_room(Catalog *catalog, size_t size_bytes, Error *error) {
-    enum { TRIFLING_BYTES = 256 << 10, COPIES = 3 }; /* the argument, the script's, and the one that stays */
+    /* The argument, Lua's string, the command's argument, the one that stays, and two on the way to the log.
+     */
+    enum { TRIFLING_BYTES = 256 << 10, COPIES = 6 };
     return size_bytes < TRIFLING_BYTES
                ? STATUS_OK
                : redis_run(catalog, NULL, error, "require_room" U64, (uint64_t)COPIES * size_bytes);

@@ -1,5 +1,6 @@
 #include "common/catalog/leader.h"
 
+#include "common/base/log.h"
 #include "common/catalog/redis.h"
 
 Status catalog_identity(Catalog *catalog, Arena *arena, CatalogIdentity *out, Error *error) {
@@ -45,6 +46,13 @@ Status leader_turn_live(Leader leader, uint64_t ticket, const Effects *effects, 
 Status leader_reject(Leader leader, uint64_t ticket, uint32_t attempt, const char *failure, Error *error) {
     return redis_try(leader.catalog, NULL, error, "reject" U64 U64 " %u %s", leader.lease.token, ticket,
                      attempt, failure);
+}
+
+void leader_note_obstacle(Leader leader, uint64_t ticket, const char *obstacle) {
+    Error error;
+    if (redis_try(leader.catalog, NULL, &error, "note_obstacle" U64 U64 " %s", leader.lease.token, ticket,
+                  obstacle) != STATUS_OK)
+        log_debug("cannot note why a task waits", log_cause(&error));
 }
 
 Status leader_attempt_is_open(Leader leader, uint64_t ticket, uint32_t attempt, bool *out, Error *error) {

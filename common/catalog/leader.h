@@ -38,6 +38,9 @@ MUST_USE Status leader_turn_live(Leader leader, uint64_t ticket, const Effects *
 MUST_USE Status leader_reject(Leader leader, uint64_t ticket, uint32_t attempt, const char *failure,
                               Error *error);
 
+/* Sets the `obstacle` of an open task. A failure is only logged. */
+void leader_note_obstacle(Leader leader, uint64_t ticket, const char *obstacle);
+
 /* Whether that is the current attempt of a task that has not ended. */
 MUST_USE Status leader_attempt_is_open(Leader leader, uint64_t ticket, uint32_t attempt, bool *out,
                                        Error *error);

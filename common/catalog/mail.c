@@ -41,5 +41,9 @@ Status mail_receive(Mailbox *box, Buffer *out, Error *error) {
     Bytes message = reply_bytes(reply_at(reply_at(entry, 1), 1));
     out->size = 0;
     buffer_append(out, message.data, message.size);
+    /* A stream keeps what has been read. If this fails, the next message makes up for it. */
+    Error ignored;
+    Status trimmed G_GNUC_UNUSED =
+        redis_command(box->catalog, NULL, &ignored, "XTRIM %s MINID %s", key, box->last_read);
     return STATUS_OK;
 }

@@ -1,7 +1,7 @@
 /* mail.h: messages between the processes that work on one attempt, wherever they run.
  *
  * A box is a Redis stream with one reader. Nothing is lost while Redis keeps its data, but a message may come
- * twice. A box vanishes ten minutes after its last message. */
+ * twice. Reading a message drops those before it, and a box vanishes ten minutes after its last message. */
 #pragma once
 
 #include "common/catalog/task.h"

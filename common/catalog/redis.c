@@ -43,6 +43,14 @@ static void close_idle(Catalog *catalog) {
     g_queue_clear_full(&catalog->idle, (GDestroyNotify)redisFree);
 }
 
+static void keep_idle(Catalog *catalog, redisContext *connection) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->mutex);
+    if (catalog->idle.length < MOST_IDLE_CONNECTIONS)
+        g_queue_push_head(&catalog->idle, connection);
+    else
+        redisFree(connection);
+}
+
 void catalog_destroy(Catalog *catalog) {
     close_idle(catalog);
     g_uri_unref(catalog->uri);
@@ -53,8 +61,11 @@ void catalog_destroy(Catalog *catalog) {
 
 static Status unreachable(const Catalog *catalog, const redisContext *connection, Error *error) {
     bool silent = connection->err == REDIS_ERR_IO && errno == EAGAIN;
-    return error_set(error, STATUS_UNAVAILABLE, "cannot reach Redis at %s: %s", catalog->address,
-                     silent ? "it does not answer" : connection->errstr);
+    error_format(error, STATUS_UNAVAILABLE, "cannot reach Redis at %s: %s", catalog->address,
+                 silent ? "it does not answer" : connection->errstr);
+    return silent
+               ? error->status
+               : error_hint(error, "If it has exited, its log says why. It does so when its disk is full.");
 }
 
 /* The first word of an error reply: those of scripts/, then Redis's own. */
@@ -67,11 +78,15 @@ static const struct {
     {"NOPERM ", STATUS_INVALID},          {"LIMIT ", STATUS_LIMIT},
 };
 
+static bool is_error(const redisReply *reply, const char *word) {
+    return reply->type == REDIS_REPLY_ERROR && g_str_has_prefix(reply->str, word);
+}
+
 static Status check_reply(const Catalog *catalog, const redisReply *reply, Error *error) {
     if (reply->type != REDIS_REPLY_ERROR)
         return STATUS_OK;
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
-        if (g_str_has_prefix(reply->str, refusals[i].word))
+        if (is_error(reply, refusals[i].word))
             return error_set(error, refusals[i].status, "%s%s",
                              refusals[i].status == STATUS_INVALID ? "Redis refuses access: " : "",
                              reply->str + strlen(refusals[i].word));
@@ -114,7 +129,7 @@ static redisReply *exchange(redisContext *connection, Text command) {
 /* Returns NULL if the connection broke. */
 static redisReply *exchange_with_program(redisContext *connection, Text command) {
     redisReply *reply = exchange(connection, command);
-    if (!reply || reply->type != REDIS_REPLY_ERROR || !g_str_has_prefix(reply->str, "NOSCRIPT"))
+    if (!reply || !is_error(reply, "NOSCRIPT "))
         return reply;
     freeReplyObject(reply);
     reply = redisCommand(connection, "SCRIPT LOAD %b", program, sizeof program);
@@ -146,13 +161,32 @@ static Status send_once(Catalog *catalog, Text command, redisReply **out, Error 
             return unreachable(catalog, connection, error);
     }
 
-    g_mutex_lock(&catalog->mutex);
-    if (catalog->idle.length < MOST_IDLE_CONNECTIONS)
-        g_queue_push_head(&catalog->idle, g_steal_pointer(&connection));
-    g_mutex_unlock(&catalog->mutex);
+    /* A server that has become a replica keeps its connections, though the address may lead to another now.
+     */
+    if (is_error(reply, "READONLY "))
+        close_idle(catalog);
+    else
+        keep_idle(catalog, g_steal_pointer(&connection));
     TRY(check_reply(catalog, reply, error));
     if (out)
         *out = g_steal_pointer(&reply);
+    return STATUS_OK;
+}
+
+/* Past either limit Redis closes the connection, which would look like an outage that never ends. */
+static Status check_size(Catalog *catalog, size_t size_bytes, Error *error) {
+    enum { LOWEST_LIMIT_BYTES = 1 << 20 };
+    if (size_bytes < LOWEST_LIMIT_BYTES)
+        return STATUS_OK;
+    g_autoptr(redisReply) limits = NULL;
+    TRY(send_once(catalog, text_of("CONFIG GET proto-max-bulk-len client-query-buffer-limit\r\n"), &limits,
+                  error));
+    for (size_t i = 0; i < limits->elements; i += 2) {
+        const redisReply *name = reply_at(limits, i), *limit = reply_at(limits, i + 1);
+        if (size_bytes > reply_number(limit))
+            return error_set(error, STATUS_LIMIT, "Redis cannot take %zu bytes at once, as its %s is %s",
+                             size_bytes, reply_string(name), reply_string(limit));
+    }
     return STATUS_OK;
 }
 
@@ -164,7 +198,9 @@ static Status send_formatted(Catalog *catalog, int64_t patience_ms, const char *
     int64_t deadline_ms = monotonic_ms() + patience_ms;
     Status status;
     for (int64_t pause_ms = 2;; pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
-        status = send_once(catalog, (Text){command, size}, reply, error);
+        status = check_size(catalog, size, error);
+        if (status == STATUS_OK)
+            status = send_once(catalog, (Text){command, size}, reply, error);
         if (status != STATUS_UNAVAILABLE || monotonic_ms() >= deadline_ms)
             break;
         g_usleep(pause_ms * 1000);

@@ -62,6 +62,7 @@ static TaskRecord parse_record(const redisReply *fields, Arena *arena) {
         .ended_ms = reply_number(reply_at(fields, 9)),
         .failure = reply_copy(arena, reply_at(fields, 10)),
         .helped_attempt = reply_number(reply_at(fields, 11)),
+        .obstacle = reply_copy(arena, reply_at(fields, 12)),
     };
 }
 
@@ -166,6 +167,7 @@ Status task_publish(Catalog *catalog, Attempt attempt, const Publication *public
     g_auto(Buffer) body = {0};
     g_autoptr(GString) chunks = g_string_new("");
     TRY(encode(catalog, attempt, publication, &body, chunks, error));
+    TRY(catalog_require_room(catalog, body.size + chunks->len + publication->report.size, error));
     return redis_run(catalog, NULL, error, "publish" ATTEMPT_FORMAT " %d %s %b %b", ATTEMPT(attempt),
                      publication->replaces, chunks->str, BINARY(body), BINARY(publication->report));
 }

@@ -44,6 +44,7 @@ typedef struct {
     int64_t ended_ms;   /* or 0 */
     const char *failure;
     uint32_t helped_attempt; /* the latest that called for help, or 0 */
+    const char *obstacle;    /* what last kept its published commit from ending; may be empty */
 } TaskRecord;
 
 /* RUNNING, SUCCESS or FAILED: clients take any other word for an error. */

@@ -14,6 +14,7 @@ typedef struct {
     size_t fewest_missing;
     int64_t since_ms;
     bool still_pending;
+    bool obstacle_noted; /* since it last made progress */
 } Progress;
 
 static void announced_destroy(gpointer pointer) {
@@ -93,17 +94,15 @@ typedef struct {
     const char *task_id;
     const char *failure; /* NULL to turn it live */
     Effects effects;
+    const char *obstacle; /* if set, the commit stays pending, and its task is told why */
 } Verdict;
 
 static const char *why_missing(const Fleet *fleet, const Shard *shard, Arena *arena) {
-    const Copy *first = fleet_copies(fleet, shard->key);
-    for (const Copy *copy = first; copy; copy = copy->next) {
-        if (copy->state == COPY_FAILING)
-            return arena_printf(arena, "%s: %s", remote_name(copy->server->remote), copy->failure);
-    }
-    return first                 ? "it is still loading"
-           : fleet->servers->len ? "no historical has room"
-                                 : "no historical is running";
+    const char *failure = fleet_load_failure(fleet, shard->key, arena);
+    return failure                           ? failure
+           : fleet_copies(fleet, shard->key) ? "it is still loading"
+           : fleet->servers->len             ? "no historical has room"
+                                             : "no historical is running";
 }
 
 /* Whether the load timeout has passed since fewer shards were last missing. */
@@ -120,6 +119,17 @@ static bool has_stalled(Arrivals *arrivals, uint64_t ticket, size_t missing_coun
     return monotonic_ms() - progress->since_ms >= arrivals->load_timeout_ms;
 }
 
+static Verdict keep_waiting(Arrivals *arrivals, const Fleet *fleet, const Commit *commit,
+                            const Shard *missing, Arena *arena) {
+    Progress *progress = g_hash_table_lookup(arrivals->progress, &commit->ticket);
+    const char *failure = progress->obstacle_noted ? NULL : fleet_load_failure(fleet, missing->key, arena);
+    if (!failure)
+        return (Verdict){0};
+    progress->obstacle_noted = true;
+    return (Verdict){commit->ticket,
+                     .obstacle = arena_printf(arena, "for historicals to load its segments: %s", failure)};
+}
+
 static Verdict judge(Arrivals *arrivals, const Timeline *timeline, const Fleet *fleet, const Commit *commit,
                      Arena *arena) {
     const Shard *example = NULL;
@@ -132,7 +142,7 @@ static Verdict judge(Arrivals *arrivals, const Timeline *timeline, const Fleet *
         }
     }
     if (example && !has_stalled(arrivals, commit->ticket, missing_count))
-        return (Verdict){0};
+        return keep_waiting(arrivals, fleet, commit, example, arena);
     Verdict verdict = {commit->ticket, commit->attempt, arena_string(arena, text_of(commit->task_id))};
     if (example)
         verdict.failure = arena_printf(
@@ -172,6 +182,10 @@ Status arrivals_advance(Arrivals *arrivals, Leader leader, Follower *follower, F
     *changed = verdict.ticket != 0;
     if (!*changed)
         return STATUS_OK;
+    if (verdict.obstacle) {
+        leader_note_obstacle(leader, verdict.ticket, verdict.obstacle);
+        return STATUS_OK;
+    }
     if (verdict.failure) {
         TRY(leader_reject(leader, verdict.ticket, verdict.attempt, verdict.failure, error));
         log_warning("withdrew a commit", log_text("task", verdict.task_id),

@@ -16,7 +16,7 @@ Status task_status_json(Catalog *catalog, const TaskRecord *task, TaskRecords op
     bool ended = task_state_ended(task->state);
     const char *runner_code = ended ? "NONE" : "RUNNING", *reason = NULL;
     if (task->state == TASK_PUBLISHED)
-        reason = "for historicals to load its segments";
+        reason = *task->obstacle ? task->obstacle : "for historicals to load its segments";
     const TaskRecord *blocker;
     TRY(task_find_blocker(catalog, task, open, &blocker, error));
     if (blocker) {

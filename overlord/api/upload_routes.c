@@ -1,4 +1,5 @@
 /* Takes the files of overlord/source/upload.h. */
+#include "common/base/log.h"
 #include "overlord/api/api.h"
 #include "overlord/source/upload.h"
 
@@ -14,7 +15,13 @@ static Status take_part(void *context, HttpRequest *request, Error *error) {
         return error_set(error, STATUS_UNSUPPORTED,
                          "an upload takes the file's own bytes, not a multipart form");
     HttpPart part = http_part(request);
-    return upload_put(((const Overlord *)context)->store, part.id, part.offset, http_body(request), error);
+    Store *store = ((const Overlord *)context)->store;
+    Status status = upload_put(store, part.id, part.offset, http_body(request), error);
+    /* Otherwise the earlier parts would keep a full disk full, and the client may not know their id. */
+    Error second;
+    if (status == STATUS_IO && upload_delete(store, part.id, &second) != STATUS_OK)
+        log_warning("cannot delete a failed upload", log_cause(&second));
+    return status;
 }
 
 static Status take_last_part(void *context, HttpRequest *request, Error *error) {

@@ -132,6 +132,8 @@ static Status store_slices(Shuffle *shuffle, Buffer *slices, Error *error) {
     TRY(link_slices(shuffle, slices, &address, error));
     if (!(address & SPILLED))
         memcpy(pointer_of(address), slices->data, slices->size);
+    else
+        TRY(file_require_room(shuffle->file, slices->size, SCRATCH_NAME, error));
     for (size_t done = 0; address & SPILLED && done < slices->size;) {
         ssize_t written = pwrite(shuffle->file, slices->data + done, slices->size - done,
                                  (off_t)((address & ~SPILLED) + done));

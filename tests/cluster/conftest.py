@@ -6,7 +6,9 @@ pytest tests/cluster [--build FOLDER] [--full] [--require-all] [-k PATTERN]
 import contextlib
 import importlib.util
 import itertools
+import os
 import re
+from collections import Counter
 
 import pytest
 
@@ -25,6 +27,11 @@ def pytest_addoption(parser):
     parser.addoption("--require-all", action="store_true", help="fail a test whose tools are missing")
 
 
+def pytest_configure(config):
+    if "thread" in Build(config.getoption("--build")).sanitizers:
+        os.environ.setdefault("TEST_SLOWDOWN", "5")
+
+
 def uses_s3(item):
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else []
     return "s3" in item.fixturenames or "s3" in parameters
@@ -33,7 +40,7 @@ def uses_s3(item):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     unwanted = set() if config.getoption("--full") else {"slow"}
-    if Build(config.getoption("--build")).sanitized:
+    if Build(config.getoption("--build")).sanitizers:
         unwanted.add("unsanitized")
     dropped = [item for item in items if unwanted & {mark.name for mark in item.iter_markers()}]
     config.hook.pytest_deselected(items=dropped)
@@ -49,6 +56,29 @@ def fail_on(crashes):
 @pytest.fixture(scope="session")
 def build(pytestconfig):
     return Build(pytestconfig.getoption("--build"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def race_reports(tmp_path_factory):
+    """race_reports() takes those of ThreadSanitizer. A process outlives a race and may be a task's, whose
+    log no test reads, so they all report to one folder."""
+    folder = tmp_path_factory.mktemp("races")
+    os.environ["TSAN_OPTIONS"] = f"{os.environ.get('TSAN_OPTIONS', '')} log_path={folder}/report"
+    taken_bytes = Counter()
+
+    def take():
+        reports = {path: path.read_bytes()[taken_bytes[path] :] for path in folder.iterdir()}
+        taken_bytes.update({path: len(text) for path, text in reports.items()})
+        return [f"{path}:\n{text[:20000].decode(errors='replace')}" for path, text in reports.items() if text]
+
+    yield take
+    fail_on(take())
+
+
+@pytest.fixture(autouse=True)
+def without_races(race_reports):
+    yield
+    fail_on(race_reports())
 
 
 @pytest.fixture(scope="session")

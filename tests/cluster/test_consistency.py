@@ -8,9 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import task_spec, wait_until
+from harness import free_port, task_spec, wait_until
 from harness.api import TASKS
-from harness.scenes import COORDINATOR, Asking, cached_files, day, days, refusal, rows_spec, totals
+from harness.scenes import (
+    COORDINATOR,
+    Asking,
+    cached_files,
+    day,
+    days,
+    made_writable,
+    refusal,
+    rows_spec,
+    totals,
+)
 
 
 def three_shards(n):
@@ -217,7 +227,7 @@ def test_a_failure_after_the_first_byte_aborts_the_response(stage, tmp_path, fau
         if fault == "death":
             scene.historicals[0].kill()
         else:
-            with cached_files(scene.historicals[0])[0].open("r+b") as file:
+            with made_writable(cached_files(scene.historicals[0])[0]).open("r+b") as file:
                 file.write(b"x")
         with pytest.raises((http.client.IncompleteRead, ConnectionError)):
             response.read()
@@ -257,9 +267,11 @@ def test_a_redis_that_has_lost_commits_halts_the_cluster(stage, loss):
     assert totals(scene, "t") == totals(newcomer, "t") == (2, 3)
 
 
-@pytest.mark.parametrize("setting", [{"appendfsync": "everysec"}, {"maxmemory_policy": "allkeys-lru"}])
+@pytest.mark.parametrize(
+    "setting", [{"appendfsync": "everysec"}, {"maxmemory_policy": "allkeys-lru"}, {"cluster_enabled": "yes"}]
+)
 def test_nodes_refuse_a_redis_that_could_lose_writes(by_hand, setting):
-    node = by_hand(redis_config=setting).add("coordinator")
+    node = by_hand(redis_config=setting | {"cluster_port": free_port()}).add("coordinator")
     node.spawn()
     assert node.wait() != os.EX_OK
     assert next(iter(setting.values())) in node.log()

@@ -6,7 +6,17 @@ import shutil
 import pytest
 
 from harness import wait_until
-from harness.scenes import COORDINATOR, Asking, cached_files, day, days, refusal, rows_spec, totals
+from harness.scenes import (
+    COORDINATOR,
+    Asking,
+    cached_files,
+    day,
+    days,
+    made_writable,
+    refusal,
+    rows_spec,
+    totals,
+)
 
 EIGHT_DAYS = rows_spec("t", [(number, 1) for number in range(1, 9)])
 
@@ -93,7 +103,7 @@ def test_a_cached_file_that_is_damaged_in_use_is_fetched_again(stage):
     scene.load(rows_spec("t", [(1, 1), (1, 2), (2, 40)]))
     historical = scene.historicals[0]
     for count, damage in enumerate(DAMAGES.values(), 1):
-        damage(cached_files(historical)[0])
+        damage(made_writable(cached_files(historical)[0]))
         assert totals(scene, "t") == (3, 43)
         assert historical.metrics()["henge_historical_damaged_files_total"] == count
     cached_files(historical)[0].read_bytes()
@@ -108,7 +118,7 @@ def test_a_restarted_historical_reuses_its_cache_and_fetches_only_what_is_damage
     historical = scene.historicals[0]
     (before,) = scene.get(f"{COORDINATOR}/servers?simple")
     historical.kill()
-    overwrite_the_middle(cached_files(historical)[3])
+    overwrite_the_middle(made_writable(cached_files(historical)[3]))
     historical.start()
     assert totals(scene, "t") == (8, 8)
     assert historical.metrics()["henge_historical_fetch_seconds_count"] == 1

@@ -31,7 +31,7 @@ def damage_script(folder, chance):
     ]
     harm = chance.choices(harms, [4, 1, 1])[0].format(share=chance.randrange(98))
     newest = f"find '{folder}' -name '*.segment' | sort -V | tail -n {chance.randint(3, 30)} | head -n 3"
-    return f"{newest} | while read -r file; do {harm}; done 2>/dev/null; true"
+    return f'{newest} | while read -r file; do chmod u+w "$file"; {harm}; done 2>/dev/null; true'
 
 
 class Stage:

@@ -309,6 +309,14 @@ size_t fleet_served_count(const Fleet *fleet, ShardKey key) {
     return count;
 }
 
+const char *fleet_load_failure(const Fleet *fleet, ShardKey key, Arena *arena) {
+    for (const Copy *copy = fleet_copies(fleet, key); copy; copy = copy->next) {
+        if (copy->state == COPY_FAILING)
+            return arena_printf(arena, "%s: %s", remote_name(copy->server->remote), copy->failure);
+    }
+    return NULL;
+}
+
 void fleet_order(Fleet *fleet, Server *server, Order order) {
     g_array_append_val(server->link->orders, order);
     if (order.kind != ORDER_RELEASE)

@@ -63,6 +63,9 @@ static inline Copy *fleet_copies(const Fleet *fleet, ShardKey key) {
 /* How many servers answer fragments on the shard. */
 size_t fleet_served_count(const Fleet *fleet, ShardKey key);
 
+/* Which server fails to load the shard and why, or NULL if none does. */
+const char *fleet_load_failure(const Fleet *fleet, ShardKey key, Arena *arena);
+
 /* The rest needs the lock to write. */
 
 /* Queues an order, and shows its effect in the copies at once. */

@@ -30,7 +30,9 @@ function operations.check_lease(token)
     return 1
 end
 
+-- Redis refuses even this write as a replica, or while it cannot save a snapshot.
 function operations.check()
+    call('DEL', 'henge:nothing')
     require_checked()
     return 1
 end

@@ -84,7 +84,7 @@ end
 
 local function task_record(id)
     local record = call('HMGET', task_key(id), 'type', 'datasource', 'ticket', 'state', 'attempt', 'runner',
-                        'created', 'started', 'ended', 'failure', 'helped')
+                        'created', 'started', 'ended', 'failure', 'helped', 'obstacle')
     table.insert(record, 1, id)
     return record
 end
@@ -203,6 +203,15 @@ function operations.reject(token, ticket, attempt, failure)
     local task = find_open_task(ticket)
     if task and task.attempt == attempt then
         abort_task(task, failure)
+    end
+    return 1
+end
+
+function operations.note_obstacle(token, ticket, obstacle)
+    require_coordinator(token)
+    local task = find_open_task(ticket)
+    if task and task.obstacle ~= obstacle then
+        update_task(task.id, 'obstacle', obstacle)
     end
     return 1
 end

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
-from harness.process import wait_until
+from harness.process import patience, wait_until
 
 TASKS = "/druid/indexer/v1/task"
 
@@ -38,7 +38,7 @@ class Api:
         self.url = url
 
     def connect(self, timeout=60):
-        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=timeout)
+        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=patience(timeout))
 
     def request(self, method, path, body=None, headers=None, timeout=60):
         """Returns the Reply, whatever its status. A body that is not bytes or text is sent as JSON."""

@@ -23,9 +23,14 @@ CRASH = re.compile(
 )
 
 
+def patience(seconds):
+    """Stretches a timeout that only guards against a hang, for a build that is many times slower."""
+    return seconds * int(os.environ.get("TEST_SLOWDOWN", "1")) if seconds >= 30 else seconds
+
+
 def wait_until(condition, what="a condition", timeout=30, pause=0.002):
     """Returns the first true value of `condition()`. A refused or broken connection counts as false."""
-    start, last = time.monotonic(), None
+    start, last, timeout = time.monotonic(), None, patience(timeout)
     while True:
         try:
             last = condition()
@@ -101,8 +106,9 @@ class Build:
         self.folder = Path(folder).resolve()
 
     @property
-    def sanitized(self):
-        return bool(re.search(r"HENGE_SANITIZE:STRING=\w", (self.folder / "CMakeCache.txt").read_text()))
+    def sanitizers(self):
+        """Such as "address,undefined", or empty."""
+        return re.search(r"HENGE_SANITIZE:\w+=(.*)", (self.folder / "CMakeCache.txt").read_text())[1]
 
     def program(self, name):
         return self.folder / ("probes" if name.startswith("probe_") else "bin") / name
@@ -110,11 +116,13 @@ class Build:
     def run(self, name, *arguments, env=None, **options):
         """Runs a program to its end, and fails if it crashed."""
         command = [self.program(name), *map(str, arguments)]
-        options = {"capture_output": True, "text": True, "timeout": 120} | options
+        options = {"capture_output": True, "text": True, "timeout": patience(120)} | options
         result = subprocess.run(command, env=environment(env), **options)
         assert result.returncode >= 0 and not CRASH.search(str(result.stderr)), result.stderr
         return result
 
+
+DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 
 # The kernel kills a child when the thread that started it ends, so one lasting thread starts them all.
 _spawner = ThreadPoolExecutor(1)
@@ -144,7 +152,7 @@ class Process:
             self._log_start = log.tell()
             self.popen = _spawner.submit(
                 subprocess.Popen,
-                ["setpriv", "--pdeathsig", "KILL", *self.command],
+                [*DIES_WITH_PARENT, *self.command],
                 cwd=self.log_path.parent,
                 env=environment(self.env),
                 stdin=subprocess.DEVNULL,
@@ -197,7 +205,7 @@ class Process:
 
     def wait(self, timeout=60):
         try:
-            status = self.popen.wait(timeout)
+            status = self.popen.wait(patience(timeout))
         except subprocess.TimeoutExpired:
             self.popen.kill()
             status = self.popen.wait()

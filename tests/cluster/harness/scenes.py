@@ -183,3 +183,8 @@ class Scene(Api):
 
 def cached_files(historical):
     return sorted(historical.dir.glob("cache-*/segments/*.segment"))
+
+
+def made_writable(path):
+    path.chmod(0o600)
+    return path

@@ -1,6 +1,7 @@
 /* test_cache.c: the historical's defences: against an ex-leader, and against writes to its files. */
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "historical/cache.h"
 #include "tests/unit/support/segments.h"
@@ -43,7 +44,7 @@ TEST(orders_under_an_earlier_lease_change_nothing) {
 }
 
 /* Such a write makes no inotify event of its own. */
-TEST(a_write_through_a_mapping_is_noticed) {
+TEST(a_file_is_read_only_and_a_write_through_a_mapping_is_noticed) {
     g_auto(Arena) arena = {0};
     const char *dir = temporary_folder(&arena), *path = arena_printf(&arena, "%s/one.segment", dir);
     ColumnData column = {"n", TYPE_LONG, .longs = (int64_t[]){7}};
@@ -55,6 +56,10 @@ TEST(a_write_through_a_mapping_is_noticed) {
     assert_ok(guarded_open(guard, path, &segment, &error));
     assert_int_equal(guard_poll(guard), 0);
 
+    struct stat facts;
+    assert_int_equal(stat(path, &facts), 0);
+    assert_int_equal(facts.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH), 0);
+    assert_int_equal(chmod(path, S_IRUSR | S_IWUSR), 0);
     g_auto(Descriptor) file = open(path, O_RDWR | O_CLOEXEC);
     uint8_t *bytes = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     guard_poll(guard);
@@ -70,7 +75,7 @@ TEST(a_write_through_a_mapping_is_noticed) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(orders_under_an_earlier_lease_change_nothing),
-        cmocka_unit_test(a_write_through_a_mapping_is_noticed),
+        cmocka_unit_test(a_file_is_read_only_and_a_write_through_a_mapping_is_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
