@@ -125,14 +125,20 @@ Status leader_list_dead_attempts(Leader leader, Arena *arena, DeadAttempt **out,
     for (size_t i = 0; i < *count; i++) {
         char *rest;
         (*out)[i].ticket = g_ascii_strtoull(reply_string(reply->element[i]), &rest, 10);
-        (*out)[i].attempt = g_ascii_strtoull(rest, NULL, 10);
+        (*out)[i].attempt = g_ascii_strtoull(rest, &rest, 10);
+        (*out)[i].first = g_ascii_strtoull(rest, &rest, 10);
+        (*out)[i].end = g_ascii_strtoull(rest, NULL, 10);
     }
     return STATUS_OK;
 }
 
 Status leader_swept(Leader leader, DeadAttempt attempt, int64_t again_ms, Error *error) {
-    g_autofree char *name = g_strdup_printf("%" G_GUINT64_FORMAT " %u", attempt.ticket, attempt.attempt);
-    return redis_try(leader.catalog, NULL, error, "swept" U64 " %s" I64, leader.lease.token, name, again_ms);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_string_printf(name, "%" G_GUINT64_FORMAT " %u", attempt.ticket, attempt.attempt);
+    if (attempt.end)
+        g_string_append_printf(name, " %u %u", attempt.first, attempt.end);
+    return redis_try(leader.catalog, NULL, error, "swept" U64 " %s" I64, leader.lease.token, name->str,
+                     again_ms);
 }
 
 Status leader_prune(Leader leader, const uint64_t *tickets, size_t count, Error *error) {

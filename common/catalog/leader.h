@@ -81,6 +81,8 @@ MUST_USE Status leader_deleted(Leader leader, const char **paths, Error *error);
 typedef struct {
     uint64_t ticket;
     uint32_t attempt;
+    uint32_t first,
+        end; /* unless `end` is 0, only the files with these numbers are dead: those of a lost subtask */
 } DeadAttempt;
 
 /* Some of the attempts that came to nothing and whose files are due to be swept. */

@@ -158,6 +158,11 @@ Status task_call_for_help(Catalog *catalog, Attempt attempt, Error *error) {
     return redis_run(catalog, NULL, error, "call_for_help" ATTEMPT_FORMAT, ATTEMPT(attempt));
 }
 
+Status task_discard_files(Catalog *catalog, Attempt attempt, uint32_t first, uint32_t end, Error *error) {
+    return redis_run(catalog, NULL, error, "discard_some_files" ATTEMPT_FORMAT " %u %u", ATTEMPT(attempt),
+                     first, end);
+}
+
 Status task_save_report(Catalog *catalog, Attempt attempt, Bytes report, Error *error) {
     return redis_run(catalog, NULL, error, "save_report" ATTEMPT_FORMAT " %b", ATTEMPT(attempt),
                      BINARY(report));

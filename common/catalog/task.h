@@ -124,6 +124,11 @@ MUST_USE Status task_announce(Catalog *catalog, Attempt attempt, const Shard *sh
 /* Asks the standby overlords to take subtasks. They answer through mail.h. */
 MUST_USE Status task_call_for_help(Catalog *catalog, Attempt attempt, Error *error);
 
+/* Has the coordinator delete the attempt's files whose numbers lie in [first, end), now and once more later.
+ */
+MUST_USE Status task_discard_files(Catalog *catalog, Attempt attempt, uint32_t first, uint32_t end,
+                                   Error *error);
+
 /* Stores the report so far. It costs Redis a disk write: once a second is plenty. */
 MUST_USE Status task_save_report(Catalog *catalog, Attempt attempt, Bytes report, Error *error);
 

@@ -129,6 +129,17 @@ static const Lookup *find_held(const char *name, uint64_t version, Arena *arena)
 
 const Lookup *lookup_cached(const char *name, Arena *arena) { return find_held(name, 0, arena); }
 
+uint64_t lookups_fingerprint(void) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_autoptr(GList) all = held_by_name ? g_hash_table_get_values(held_by_name) : NULL;
+    uint64_t sum = 0;
+    for (const GList *versions = all; versions; versions = versions->next) {
+        const Held *latest = g_ptr_array_index((GPtrArray *)versions->data, 0);
+        sum += XXH3_64bits_withSeed(latest->lookup.name, strlen(latest->lookup.name), latest->lookup.version);
+    }
+    return sum;
+}
+
 static ALWAYS_INLINE Slot *slot_of(const Held *held, Text key, uint64_t hash) {
     const Text *keys = held->lookup.rows.columns[0].texts;
     for (size_t at = hash & held->mask;; at = (at + 1) & held->mask) {

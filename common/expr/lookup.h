@@ -51,6 +51,9 @@ typedef struct {
 /* Before any thread uses lookups. */
 void lookups_set_source(LookupSource given);
 
+/* Equal in two processes that hold the same versions of the same lookups. */
+uint64_t lookups_fingerprint(void);
+
 /* The version is that of the builder's snapshot if it has one. */
 MUST_USE Status builder_lookup(const Builder *builder, const char *name, const Lookup **out, Error *error);
 

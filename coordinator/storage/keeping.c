@@ -38,8 +38,16 @@ static Status delete_file(Store *store, const char *key, Error *error) {
     return STATUS_OK;
 }
 
-static Status delete_entry(void *store, const StoreEntry *entry, Error *error) {
-    return delete_file(store, entry->key, error);
+typedef struct {
+    Store *store;
+    DeadAttempt dead;
+} Sweep;
+
+static Status delete_if_dead(void *context, const StoreEntry *entry, Error *error) {
+    const Sweep *sweep = context;
+    uint64_t number = g_ascii_strtoull(strrchr(entry->key, '/') + 1, NULL, 10);
+    bool is_dead = !sweep->dead.end || (number >= sweep->dead.first && number < sweep->dead.end);
+    return is_dead ? delete_file(sweep->store, entry->key, error) : STATUS_OK;
 }
 
 static Status sweep_dead_attempts(Collector *collector, Leader leader, Arena *arena, bool *more,
@@ -49,7 +57,8 @@ static Status sweep_dead_attempts(Collector *collector, Leader leader, Arena *ar
     TRY(leader_list_dead_attempts(leader, arena, &attempts, &count, error));
     for (size_t i = 0; i < count; i++) {
         ShardPath folder = attempt_path(attempts[i].ticket, attempts[i].attempt);
-        TRY(store_list(collector->store, folder.text, NULL, delete_entry, collector->store, error));
+        TRY(store_list(collector->store, folder.text, NULL, delete_if_dead,
+                       &(Sweep){collector->store, attempts[i]}, error));
         TRY(leader_swept(leader, attempts[i], MAX(collector->settings->segment_retention_ms, MINUTE_MS),
                          error));
     }

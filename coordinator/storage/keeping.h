@@ -23,7 +23,7 @@ typedef struct {
 } Collector;
 
 /* Does a bounded part of what is due, and sets *more if that was not all:
- * - deletes the files of attempts that came to nothing;
+ * - deletes the files of attempts and subtasks that came to nothing;
  * - deletes shards that have been hidden for the retention period, unless a snapshot from `pinned_seq` on or
  * an open task may read them;
  * - prunes the records of commits that no longer matter;

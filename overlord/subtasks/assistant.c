@@ -78,7 +78,7 @@ Status assist(Venue venue, const TaskSpec *spec, LoadResources resources, const 
     pack_uint(&message, SUBTASK_PROTOCOL);
     pack_string(&message, name);
     pack_string(&message, url);
-    pack_uint(&message, listing ? listing_fingerprint(listing) : 0);
+    pack_uint(&message, listing ? input_fingerprint(listing) : 0);
     Mailbox lobby = mailbox_of(venue.catalog, venue.attempt, LOBBY, "");
     TRY(mail_send(&lobby, buffer_bytes(&message), error));
     for (;;) {

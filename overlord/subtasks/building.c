@@ -132,7 +132,7 @@ Status assist_building(Venue venue, Load *load, bool less_memory, uint32_t subta
     g_autoptr(Shuffle) chunks = shuffle_new(&load->space);
     TRY(parcels_read(venue, load, ranges, count, chunks, error));
     g_autoptr(Uploader) uploader = uploader_new(venue.store, venue.attempt);
-    load->first_segment = subtask * TASK_MAX_SEGMENTS;
+    load->first_segment = subtask_first_file(subtask);
     TRY(generate_some_segments(load, chunks, ALL_KEYS, uploader_sink(uploader), error));
     Publication built = {0};
     TRY(uploader_finish(uploader, &built.shards, &built.shard_count, error));

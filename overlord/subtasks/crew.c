@@ -154,10 +154,21 @@ static void end_subtask(Liaison *liaison, Subtask subtask, Ending ending, const 
     hand_out(crew);
 }
 
+/* An assistant that is only paused, or cut off from Redis, may store files long after the task has ended. */
+static Status disown_files(Venue venue, uint32_t subtask, Error *error) {
+    Status status;
+    do
+        status = task_discard_files(venue.catalog, venue.attempt, subtask_first_file(subtask),
+                                    subtask_first_file(subtask + 1), error);
+    while (status == STATUS_UNAVAILABLE);
+    return status;
+}
+
 static Status run_subtask(Liaison *liaison, Subtask subtask, Reply *reply, Error *error) {
     TRY(send_order(liaison, subtask, error));
     Status status = await_reply(liaison, subtask.number, reply, error);
     if (status == STATUS_NOT_FOUND) {
+        TRY(disown_files(liaison->crew->venue, subtask.number, error));
         end_subtask(liaison, subtask, FELL_SILENT, "its process or its machine has fallen silent");
         while (status == STATUS_NOT_FOUND) /* if it was only paused, it may have more work */
             status = await_reply(liaison, subtask.number, reply, error);

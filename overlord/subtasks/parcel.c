@@ -18,7 +18,7 @@ static uint64_t checksum_of_slice(const SliceLabel *label, const uint8_t *slice)
 
 static char *parcel_key(Venue venue, uint32_t subtask) {
     return g_strdup_printf("%s%u.parcel", attempt_path(venue.attempt.ticket, venue.attempt.number).text,
-                           subtask);
+                           subtask_first_file(subtask));
 }
 
 static Status write_group(Load *load, Shuffle *chunks, int64_t key, NewFile *file, uint64_t *size_bytes,

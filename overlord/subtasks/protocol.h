@@ -10,6 +10,7 @@
 #pragma once
 
 #include "common/catalog/mail.h"
+#include "overlord/spec/tuning.h"
 
 #define LOBBY "lobby"
 #define REPLY_SUFFIX ".reply"
@@ -19,5 +20,8 @@ enum { SUBTASK_PROTOCOL = 1 };
 
 typedef enum { SUBTASK_READ, SUBTASK_BUILD, SUBTASK_KIND_COUNT } SubtaskKind;
 
-/* Subtask n numbers its segments from n * TASK_MAX_SEGMENTS, in 32 bits. The worker itself is 0. */
+/* Subtasks count from 1, and the worker itself is 0. The numbers of all their files fit in 32 bits. */
 enum { TASK_MAX_SUBTASKS = 40000 };
+
+/* The number of its parcel and of its first segment. */
+static inline uint32_t subtask_first_file(uint32_t subtask) { return subtask * TASK_MAX_SEGMENTS; }

@@ -1,6 +1,7 @@
 #include "overlord/subtasks/reading.h"
 
 #include "common/base/hash.h"
+#include "common/expr/lookup.h"
 #include "overlord/ingest/read.h"
 
 static uint64_t weight_of(const Input *input, uint64_t subtask_bytes) {
@@ -14,8 +15,8 @@ uint64_t listing_weight(const Listing *listing, uint64_t subtask_bytes) {
     return bytes;
 }
 
-uint64_t listing_fingerprint(const Listing *listing) {
-    uint64_t hash = 0;
+uint64_t input_fingerprint(const Listing *listing) {
+    uint64_t hash = lookups_fingerprint();
     for (const Input *input = listing->inputs; input < listing->inputs + listing->input_count; input++) {
         uint64_t facts[] = {hash, hash_text(text_of(input->name)), input->size_bytes,
                             (uint64_t)input->modified_ns};

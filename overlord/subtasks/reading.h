@@ -9,8 +9,9 @@
 /* In bytes. An input of unknown size counts as one subtask. */
 uint64_t listing_weight(const Listing *listing, uint64_t subtask_bytes);
 
-/* Equal on two machines if they see the same files, of the same size and age. Never 0. */
-uint64_t listing_fingerprint(const Listing *listing);
+/* Equal on two machines if they see the same files, of the same size and age, through the same lookups. Never
+ * 0. */
+uint64_t input_fingerprint(const Listing *listing);
 
 /* On the worker: like read_inputs, but some rows end up in `spread->parcels`. */
 MUST_USE Status spread_reading(Spread *spread, const Listing *listing, Error *error);

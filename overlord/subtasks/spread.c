@@ -44,7 +44,7 @@ Status spread_ingest(Venue venue, CrewOptions options, Load *load, const Listing
     if (options.machine_count < 2 || load->spec->single_threaded ||
         listing_weight(listing, options.subtask_bytes) < 2 * options.subtask_bytes)
         return ingest(load, listing, uploader_sink(uploader), error);
-    options.input_fingerprint = listing_fingerprint(listing);
+    options.input_fingerprint = input_fingerprint(listing);
     Spread spread = {venue, options, .load = load, .uploader = uploader};
     TRY(crew_open(venue, load, options, &spread.crew, error));
     g_mutex_init(&spread.lock);

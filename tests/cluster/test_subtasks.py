@@ -310,6 +310,48 @@ def test_a_load_outlives_a_fault_during_a_subtask(nodes, tmp_path, victim):
     wait_until(lambda: len(overlords.stored_files("*")) == 1, "only the segment to be left")
 
 
+def test_what_a_lost_subtask_stores_is_collected(nodes, tmp_path):
+    """The task is held up, so it is the coordinator that deletes, as it does again after the task."""
+    overlords = Overlords(nodes, tmp_path, [{}])
+    with Gate() as gate:
+        task = overlords.broker.submit(spec_for("t", combined(*(gated(gate, n) for n in range(1, 9))), {}))
+        wait_until(lambda: "/8" in gate.asked)
+        folder = nodes.dir / "deep/segments/1/1"
+        folder.mkdir(parents=True)
+        for name in ("99999.segment", "100000.parcel", "199999.segment", "200000.segment"):
+            (folder / name).touch()
+        overlords.standbys[0].kill()
+        others = {"99999.segment", "200000.segment"}
+        wait_until(lambda: {path.name for path in folder.iterdir()} == others, "the subtask's files to go")
+        gate.opened.set()
+        overlords.await_success(task)
+
+
+def test_all_rows_of_a_load_see_one_version_of_a_lookup(nodes, tmp_path):
+    overlords = Overlords(nodes, tmp_path, [{}])
+
+    def register(version):
+        factory = {"type": "map", "map": {"key": version}}
+        lookup = {"version": version, "lookupExtractorFactory": factory}
+        path = "/druid/coordinator/v1/lookups/config/__default/names"
+        assert overlords.broker.request("POST", path, lookup).status == 202
+
+    register("v1")
+    transforms = [{"type": "expression", "name": "seen", "expression": "lookup('key', 'names')"}]
+    with Gate() as gate:
+        source = combined(*(gated(gate, n) for n in range(1, 9)))
+        schema = {"transformSpec": {"transforms": transforms}}
+        task = overlords.broker.submit(spec_for("t", source, {"seen": "string"}, schema=schema))
+        wait_until(lambda: "/8" in gate.asked)
+        register("v2")
+        [assistant] = workers_of(overlords.standbys[0].pid)
+        os.kill(assistant, signal.SIGKILL)
+        wait_until(lambda: log_of(overlords.broker, task).count("an overlord helps") == 2)
+        gate.opened.set()
+        overlords.await_success(task)
+    assert overlords.broker.sql("SELECT seen, COUNT(*) AS n FROM t GROUP BY 1") == [{"seen": "v1", "n": 8}]
+
+
 def test_rows_travel_through_s3(by_hand, s3, tmp_path):
     nodes = by_hand(deep_storage=s3.new_location(), env=s3.variables)
     overlords = Overlords(nodes, tmp_path, [{}])

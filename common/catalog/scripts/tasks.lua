@@ -163,6 +163,12 @@ function operations.call_for_help(id, ticket, attempt)
     return 1
 end
 
+function operations.discard_some_files(id, ticket, attempt, first, limit)
+    require_running(find_task(id), ticket, attempt)
+    call('ZADD', 'henge:garbage', 0, table.concat({ticket, attempt, first, limit}, ' '))
+    return 1
+end
+
 function operations.send_mail(id, ticket, attempt, box, message)
     require_running(find_task(id), ticket, attempt)
     call('XADD', box, '*', 'message', message)
