@@ -1,6 +1,7 @@
 /* extraction.c: each step takes and gives nulls as they are, and the null mode is applied around them all. */
 #include "common/dialect/extraction.h"
 
+#include "common/dialect/search.h"
 #include "common/dialect/time_spec.h"
 #include "common/expr/functions/bucket.h"
 #include "common/expr/functions/time.h"
@@ -15,108 +16,12 @@ static const Expr *json_literal(Builder *builder, json_t *json) {
     return expr_constant(builder, value_string((Text){json_string_value(json), json_string_length(json)}));
 }
 
-static Status string_literal(Builder *builder, const Field *object, const char *key, const Expr **out,
-                             Error *error) {
-    const char *string;
-    TRY(field_required_string(object, key, &string, error));
-    *out = expr_string(builder, string);
-    return STATUS_OK;
-}
-
-/* Names the spec in a failure of the builder that it caused. */
-static Status check_at(Builder *builder, const Field *spec, Error *error) {
-    Status status = builder_check(builder, error);
-    if (status != STATUS_OK)
-        field_locate(spec, error);
-    return status;
-}
-
-static const Expr *contains(Builder *builder, const Expr *text, const Expr *part, bool case_sensitive) {
-    return case_sensitive ? CALL("contains_string", text, part)
-                          : CALL("contains_string", CALL("fold_case", text), CALL("fold_case", part));
-}
-
-/* The documentation has one spelling and Druid reads the other. */
-static Status read_case_sensitive(const Field *spec, bool *out, Error *error) {
-    *out = false;
-    TRY(field_optional_bool(spec, "case_sensitive", out, error));
-    return field_optional_bool(spec, "caseSensitive", out, error);
-}
-
-static Status search_value(Builder *builder, const Field *spec, bool case_sensitive, const Expr **value,
-                           Error *error) {
-    const Expr *part;
-    TRY(string_literal(builder, spec, "value", &part, error));
-    *value = contains(builder, *value, part, case_sensitive);
-    return STATUS_OK;
-}
-
-STEP(search_in_any_case) { return search_value(builder, spec, false, value, error); }
-
-STEP(search_contains) {
-    bool case_sensitive;
-    TRY(read_case_sensitive(spec, &case_sensitive, error));
-    return search_value(builder, spec, case_sensitive, value, error);
-}
-
-STEP(search_fragments) {
-    bool case_sensitive;
-    size_t count;
-    Field fragments = field_child(spec, "values");
-    TRY(read_case_sensitive(spec, &case_sensitive, error));
-    TRY(field_as_array(&fragments, &count, error));
-    ExprList tests = {0};
-    for (size_t i = 0; i < MAX(count, 1); i++) {
-        Field item = field_item(&fragments, i);
-        const char *fragment = "";
-        if (count)
-            TRY(field_as_string(&item, &fragment, error));
-        expr_list_add(builder, &tests,
-                      contains(builder, *value, expr_string(builder, fragment), case_sensitive));
-    }
-    *value = expr_apply_as_is(builder, "and", tests.items, tests.count);
-    /* A filter would look for each part of an AND in all the values of a multi-value row, not in one. */
-    if (tests.count > 1 && (*value)->list_source)
-        *value = CALL("equal", *value, expr_long(builder, 1));
-    return STATUS_OK;
-}
-
-STEP(search_regex) {
-    const Expr *pattern;
-    TRY(string_literal(builder, spec, "pattern", &pattern, error));
-    *value = CALL("regexp_like", *value, pattern);
-    return STATUS_OK;
-}
-
-STEP(search_all) {
-    *value = expr_long(builder, 1);
-    return STATUS_OK;
-}
-
 typedef struct {
     const char *name;
     Status (*apply)(Builder *builder, const Field *spec, const Expr **value,
                     Error *error); /* NULL if lacking */
     bool takes_numbers;            /* it gets a number or a time as it is, and not as text */
 } Step;
-
-static const Step searches[] = {{"insensitive_contains", search_in_any_case},
-                                {"contains", search_contains},
-                                {"fragment", search_fragments},
-                                {"regex", search_regex},
-                                {"all", search_all}};
-
-Status search_spec_from_json(Builder *builder, const Field *spec, const Expr *input, const Expr **out,
-                             Error *error) {
-    TRY(field_as_object(spec, error));
-    Field type = field_child(spec, "type");
-    size_t row;
-    TRY(field_choose(&type, "search query type", searches, &row, error));
-    TRY(searches[row].apply(builder, spec, &input, error));
-    TRY(check_at(builder, spec, error));
-    *out = input;
-    return STATUS_OK;
-}
 
 static const Expr *unless_empty(Builder *builder, const Expr *text) {
     return CALL("null_if", text, expr_string(builder, ""));
@@ -127,7 +32,7 @@ STEP(regex) {
     const char *replacement = NULL;
     bool replaces = false;
     int64_t index = 1;
-    TRY(string_literal(builder, spec, "expr", &pattern, error));
+    TRY(string_from_json(builder, spec, "expr", &pattern, error));
     TRY(field_optional_long(spec, "index", 0, INT32_MAX, &index, error));
     TRY(field_optional_bool(spec, "replaceMissingValue", &replaces, error));
     TRY(field_optional_string(spec, "replaceMissingValueWith", &replacement, error));
@@ -140,7 +45,7 @@ STEP(regex) {
 
 STEP(partial) {
     const Expr *pattern;
-    TRY(string_literal(builder, spec, "expr", &pattern, error));
+    TRY(string_from_json(builder, spec, "expr", &pattern, error));
     *value = CALL("case", CALL("regexp_like", *value, pattern), *value);
     return STATUS_OK;
 }
@@ -278,7 +183,7 @@ STEP(string_format) {
     if (field_present(&field))
         TRY(field_choose(&field, "null handling", handlings, &handling, error));
     const Expr *pattern, *text = *value;
-    TRY(string_literal(builder, spec, "format", &pattern, error));
+    TRY(string_from_json(builder, spec, "format", &pattern, error));
     *value = CALL("format", pattern,
                   handling == EMPTY_STRING ? CALL("coalesce", text, expr_string(builder, "")) : text);
     if (handling == RETURN_NULL)
@@ -376,7 +281,7 @@ static Status apply_step(Builder *builder, const Field *spec, bool is_time, cons
     if (!is_time)
         *value = expr_empty_as_null(builder, *value);
     TRY(step->apply(builder, spec, value, error));
-    return check_at(builder, spec, error);
+    return spec_check(builder, spec, error);
 }
 
 Status extraction_from_json(Builder *builder, const Field *spec, const Expr *input, bool input_is_time,

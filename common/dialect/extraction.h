@@ -1,4 +1,4 @@
-/* extraction.h: Druid's JSON for extraction functions and search query specs. */
+/* extraction.h: Druid's JSON for extraction functions. */
 #pragma once
 
 #include "common/dialect/field.h"
@@ -8,7 +8,3 @@
  * sees in ISO 8601. */
 MUST_USE Status extraction_from_json(Builder *builder, const Field *spec, const Expr *input,
                                      bool input_is_time, const Expr **out, Error *error);
-
-/* The result is a predicate of each value of `input`, and null for a null. */
-MUST_USE Status search_spec_from_json(Builder *builder, const Field *spec, const Expr *input,
-                                      const Expr **out, Error *error);

@@ -3,8 +3,8 @@
 #include "common/base/text/number.h"
 #include "common/dialect/bound.h"
 #include "common/dialect/dimension.h"
-#include "common/dialect/extraction.h"
 #include "common/dialect/nested.h"
+#include "common/dialect/search.h"
 #include "common/dialect/time_spec.h"
 
 typedef struct {

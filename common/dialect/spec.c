@@ -31,6 +31,14 @@ Status expression_from_json(Builder *builder, const Field *source, const Scope *
     return status;
 }
 
+Status string_from_json(Builder *builder, const Field *object, const char *key, const Expr **out,
+                        Error *error) {
+    const char *string;
+    TRY(field_required_string(object, key, &string, error));
+    *out = expr_string(builder, string);
+    return STATUS_OK;
+}
+
 Status column_from_json(const Field *spec, const char *key, const Scope *scope, const Expr **out,
                         Error *error) {
     const char *name;

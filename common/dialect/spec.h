@@ -18,6 +18,10 @@ MUST_USE Status spec_check(const Builder *builder, const Field *spec, Error *err
 MUST_USE Status expression_from_json(Builder *builder, const Field *source, const Scope *scope,
                                      const Expr **out, Error *error);
 
+/* The string under `key`, as a constant. */
+MUST_USE Status string_from_json(Builder *builder, const Field *object, const char *key, const Expr **out,
+                                 Error *error);
+
 /* The column that `key` names. */
 MUST_USE Status column_from_json(const Field *spec, const char *key, const Scope *scope, const Expr **out,
                                  Error *error);

@@ -1,6 +1,6 @@
 /* search.c: the values of some dimensions that match a pattern, with their row counts. */
+#include "common/dialect/search.h"
 #include "broker/native/aggregation/aggregation.h"
-#include "common/dialect/extraction.h"
 #include "common/dialect/filter.h"
 
 enum { DEFAULT_LIMIT = 1000 };

@@ -13,6 +13,7 @@
 #include "common/dialect/expression.h"
 #include "common/dialect/expression/syntax.h"
 #include "common/dialect/extraction.h"
+#include "common/dialect/search.h"
 #include "common/expr/evaluate.h"
 #include "common/vector/list.h"
 #include "common/vector/nested/document.h"
