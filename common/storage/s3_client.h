@@ -13,7 +13,8 @@ MUST_USE Status s3_client_open(const S3Options *options, const char *bucket, con
                                S3Client **out, Error *error);
 void s3_client_destroy(S3Client *client);
 
-const char *s3_client_region(const S3Client *client);
+/* That of the options, or the one that the server has named instead. */
+const char *s3_client_region(S3Client *client);
 
 typedef struct {
     const char *method;
@@ -21,6 +22,7 @@ typedef struct {
     const char *const *query; /* name, value, name, value, ..., NULL: sorted by name. NULL values drop out */
     const char *range;        /* such as "bytes=0-9" */
     Bytes body;
+    const char *root; /* of the XML that it is answered with, if any */
 
     void *context;
     /* If set, takes the reply's body piece by piece. A new attempt starts again at offset 0. */

@@ -17,7 +17,7 @@ typedef struct {
     S3Client *client;
     char *prefix;
     GMutex lock;          /* guards `versions` */
-    GHashTable *versions; /* by key, the ETag of the first range that was read */
+    GHashTable *versions; /* by key, the ETag of the first range that was read. NULL in deep storage */
 } S3Store;
 
 static S3Store *s3_of(Store *store) { return (S3Store *)store; }
@@ -71,15 +71,17 @@ static Status put_parts(Store *store, const char *key, const char *upload, Bytes
     }
     g_string_append(parts, "</CompleteMultipartUpload>");
     S3Request request = {"POST", key, (const char *[]){"uploadId", upload, NULL},
-                         .body = bytes_of_text(text_of(parts->str))};
+                         .body = bytes_of_text(text_of(parts->str)), .root = "CompleteMultipartUploadResult"};
     TRY(send(store, request, &reply, error));
-    g_autofree char *result = xml_find(buffer_bytes(&reply.body), "CompleteMultipartUploadResult");
+    g_autofree char *result = xml_find(buffer_bytes(&reply.body), request.root);
     return result ? STATUS_OK : malformed_reply(store, "receipt for an upload", error);
 }
 
 static Status put_multipart(Store *store, const char *key, Bytes bytes, Error *error) {
     g_auto(TransferReply) reply = {0};
-    TRY(send(store, (S3Request){"POST", key, (const char *[]){"uploads", "", NULL}}, &reply, error));
+    S3Request request = {"POST", key, (const char *[]){"uploads", "", NULL},
+                         .root = "InitiateMultipartUploadResult"};
+    TRY(send(store, request, &reply, error));
     g_autofree char *upload = xml_find(buffer_bytes(&reply.body), "InitiateMultipartUploadResult/UploadId");
     if (!upload)
         return malformed_reply(store, "upload id", error);
@@ -155,9 +157,12 @@ static Status receive_range(void *context, uint64_t offset, Bytes piece, Error *
     return STATUS_OK;
 }
 
-/* Ranges of two versions of an object must never be put together. */
+/* Ranges of two versions of an input must never be put together. Deep storage goes without: its store lasts
+ * as long as the node, and a key there keeps its content. */
 static Status check_version(Store *store, const char *key, const TransferReply *reply, Error *error) {
     S3Store *s3 = s3_of(store);
+    if (!s3->versions)
+        return STATUS_OK;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&s3->lock);
     const char *tag = transfer_reply_header(reply, "etag"), *first = g_hash_table_lookup(s3->versions, key);
     if (!first && tag)
@@ -176,6 +181,10 @@ static Status get_range(Store *store, const char *key, uint64_t offset, size_t s
     TRY(send(store, (S3Request){"GET", key, .range = range, .context = &sink, .receive = receive_range},
              &reply, error));
     TRY(check_version(store, key, &reply, error));
+    const char *sent = transfer_reply_header(&reply, "content-range");
+    g_autofree char *start = g_strdup_printf("bytes %" PRIu64 "-", offset);
+    if (sent && !g_str_has_prefix(sent, start))
+        return malformed_reply(store, "range", error);
     /* A 200 is the whole object, from its start. */
     if (sink.filled_bytes < size_bytes || (offset && reply.code != 206))
         return error_set(error, STATUS_IO, "%s/%s is shorter than expected", store->location, key);
@@ -261,7 +270,7 @@ static Status list(Store *store, const char *prefix, const char *after, StoreVis
             whole_prefix,         "start-after", token ? NULL : start, NULL};
         g_auto(TransferReply) reply = {0};
         g_auto(Page) page = {0};
-        TRY(send(store, (S3Request){"GET", .query = query}, &reply, error));
+        TRY(send(store, (S3Request){"GET", .query = query, .root = "ListBucketResult"}, &reply, error));
         if (!xml_walk(buffer_bytes(&reply.body), read_page_element, &page) || !page.whole || page.malformed ||
             (page.truncated && (!page.token || !*page.token || g_strcmp0(page.token, token) == 0)))
             return malformed_reply(store, "listing", error);
@@ -276,12 +285,12 @@ static Status list(Store *store, const char *prefix, const char *after, StoreVis
 static void clear(Store *store) {
     g_clear_pointer(&s3_of(store)->client, s3_client_destroy);
     g_free(s3_of(store)->prefix);
-    g_hash_table_destroy(s3_of(store)->versions);
+    g_clear_pointer(&s3_of(store)->versions, g_hash_table_destroy);
     g_mutex_clear(&s3_of(store)->lock);
 }
 
-Status s3_store_open(const S3Options *options, const char *bucket, const char *prefix, Store **out,
-                     Error *error) {
+Status s3_store_open(const S3Options *options, const char *bucket, const char *prefix, bool is_input,
+                     Store **out, Error *error) {
     static const StoreKind kind = {create,    put_bytes, put_file,   get_bytes, get_file,
                                    get_range, size,      delete_key, list,      clear};
     S3Store *s3 = g_new0(S3Store, 1);
@@ -291,7 +300,7 @@ Status s3_store_open(const S3Options *options, const char *bucket, const char *p
     store->location[strlen(store->location) - 1] = '\0';
     s3->prefix = g_strdup(prefix);
     g_mutex_init(&s3->lock);
-    s3->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    s3->versions = is_input ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) : NULL;
     TRY(s3_client_open(options, bucket, &store->cancelled, &s3->client, error));
     *out = g_steal_pointer(&store);
     return STATUS_OK;

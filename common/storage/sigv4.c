@@ -32,7 +32,7 @@ char *sigv4_authorization(const S3Options *options, const SignedRequest *request
 
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, canonical->str, -1);
     g_autofree char *scope =
-        g_strdup_printf("%.*s/%s/s3/aws4_request", DATE_LENGTH, request->time, options->region);
+        g_strdup_printf("%.*s/%s/s3/aws4_request", DATE_LENGTH, request->time, request->region);
     g_autofree char *text = g_strjoin("\n", ALGORITHM, request->time, scope, hash, NULL);
     g_autofree char *signature = sign(options->secret_key, scope, text);
     return g_strdup_printf(ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s", options->access_key,

@@ -12,7 +12,8 @@ typedef struct {
     const char *const *headers;
     const char *payload_hash; /* the value of x-amz-content-sha256 */
     const char *time;         /* the value of x-amz-date: 20240301T000000Z */
+    const char *region;
 } SignedRequest;
 
-/* The value of the Authorization header. `options` has a region and both keys. Free it with g_free. */
+/* The value of the Authorization header. `options` has both keys. Free it with g_free. */
 char *sigv4_authorization(const S3Options *options, const SignedRequest *request);

@@ -23,7 +23,7 @@ static Status open_bucket(const char *bucket_and_prefix, Store **out, Error *err
         if (*parts[i])
             g_string_append_printf(prefix, "%s/", parts[i]);
     S3Options options = s3_options_from_environment();
-    return s3_store_open(&options, parts[0] ? parts[0] : "", prefix->str, out, error);
+    return s3_store_open(&options, parts[0] ? parts[0] : "", prefix->str, false, out, error);
 }
 
 Status store_open(const char *location, Store **out, Error *error) {
@@ -40,7 +40,7 @@ Status store_open(const char *location, Store **out, Error *error) {
 }
 
 Status store_open_s3(const S3Options *options, const char *bucket, Store **out, Error *error) {
-    return s3_store_open(options, bucket, "", out, error);
+    return s3_store_open(options, bucket, "", true, out, error);
 }
 
 void store_destroy(Store *store) {

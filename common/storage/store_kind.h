@@ -32,5 +32,5 @@ struct Store {
 Store *directory_store_new(const char *path);
 
 /* `prefix` is empty or ends with a slash. */
-MUST_USE Status s3_store_open(const S3Options *options, const char *bucket, const char *prefix, Store **out,
-                              Error *error);
+MUST_USE Status s3_store_open(const S3Options *options, const char *bucket, const char *prefix, bool is_input,
+                              Store **out, Error *error);

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include "common/base/time/timestamp.h"
 #include "common/storage/fence.h"
 
 enum {
@@ -65,6 +66,8 @@ typedef struct {
     TransferReply *reply;
     Status status; /* of the callbacks */
     Error *error;
+    curl_off_t moved_bytes;
+    int64_t moved_at_ms;
 } Running;
 
 static size_t on_body(char *data, size_t one G_GNUC_UNUSED, size_t size, void *context) {
@@ -84,9 +87,25 @@ static size_t on_body(char *data, size_t one G_GNUC_UNUSED, size_t size, void *c
     return running->status == STATUS_OK ? size : CURL_WRITEFUNC_ERROR;
 }
 
-static int on_progress(void *context, curl_off_t to_get G_GNUC_UNUSED, curl_off_t got G_GNUC_UNUSED,
-                       curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent G_GNUC_UNUSED) {
+/* libcurl's own limit is at least a byte a second, but S3 keeps a long call alive with an occasional space.
+ */
+static Status check_moving(Running *running, curl_off_t moved_bytes) {
+    int limit_seconds = running->transfer->stall_limit_seconds;
+    limit_seconds = limit_seconds ? limit_seconds : DEFAULT_STALL_LIMIT_SECONDS;
+    if (moved_bytes != running->moved_bytes)
+        running->moved_at_ms = monotonic_ms();
+    running->moved_bytes = moved_bytes;
+    if (monotonic_ms() - running->moved_at_ms < limit_seconds * SECOND_MS)
+        return STATUS_OK;
+    return error_set(running->error, STATUS_UNAVAILABLE, "the server was silent for %d seconds",
+                     limit_seconds);
+}
+
+static int on_progress(void *context, curl_off_t to_get G_GNUC_UNUSED, curl_off_t got,
+                       curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent) {
     Running *running = context;
+    if (running->status == STATUS_OK)
+        running->status = check_moving(running, got + sent);
     if (running->status == STATUS_OK && running->transfer->cancelled &&
         running->transfer->cancelled(running->transfer->context))
         running->status = error_set(running->error, STATUS_CANCELLED, "the request was cancelled");
@@ -120,8 +139,6 @@ static void configure_trust(CURL *handle, const Transfer *transfer) {
 static void configure(Running *running, struct curl_slist *headers, char *cause) {
     const Transfer *transfer = running->transfer;
     CURL *handle = running->handle;
-    long stall_seconds =
-        transfer->stall_limit_seconds ? transfer->stall_limit_seconds : DEFAULT_STALL_LIMIT_SECONDS;
     curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L); /* "a/../b" is a valid key */
@@ -132,8 +149,6 @@ static void configure(Running *running, struct curl_slist *headers, char *cause)
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, cause);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_LIMIT_SECONDS);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, stall_seconds);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, running);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
@@ -169,11 +184,14 @@ Status transfer_run(const Transfer *transfer, TransferReply *reply, Error *error
     transfer_reply_clear(reply);
     /* Empty values switch off two headers that libcurl would add to a body. */
     struct curl_slist *headers = curl_slist_append(curl_slist_append(NULL, "Expect:"), "Content-Type:");
+    /* Nothing is decoded here, and without this header a server may choose any encoding. */
+    headers = curl_slist_append(headers, "Accept-Encoding: identity");
     for (const char *const *header = transfer->headers; header && *header; header++)
         headers = curl_slist_append(headers, *header);
 
     char cause[CURL_ERROR_SIZE] = "";
-    Running running = {transfer, take_handle(transfer->connections), reply, STATUS_OK, error};
+    Running running = {transfer, take_handle(transfer->connections), reply, STATUS_OK,
+                       error,    .moved_at_ms = monotonic_ms()};
     configure(&running, headers, cause);
     CURLcode result = curl_easy_perform(running.handle);
     collect(running.handle, reply);

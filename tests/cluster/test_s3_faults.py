@@ -6,6 +6,7 @@ import hashlib
 import ssl
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -87,16 +88,37 @@ def test_a_put_is_repeated_with_its_whole_body_and_checksum(against):
 def test_retries_end_and_a_refusal_is_not_repeated(against):
     result, _ = against([failure(500, "InternalError")], "get", "a")
     assert result.returncode == UNAVAILABLE and "500 InternalError" in result.stderr
-    result, seen = against(
-        [(*failure(301, "PermanentRedirect"), {"x-amz-bucket-region": "eu-west-1"})], "get", "a"
-    )
-    assert (result.returncode, len(seen)) == (INVALID, 1) and "in the region eu-west-1" in result.stderr
+    result, seen = against([failure(403, "RequestTimeTooSkewed")], "get", "a")
+    assert (result.returncode, len(seen)) == (INVALID, 1) and "clock" in result.stderr
     assert "Authorization" not in seen[0][1]
+    result, seen = against([(500, bytes(17 << 20))], "get", "a")
+    assert len(seen) == 1 and "longer than 16 MiB" in result.stderr
+
+
+def moved_to(region):
+    return *failure(301, "PermanentRedirect"), {"x-amz-bucket-region": region}
+
+
+def test_the_buckets_region_is_learnt_once_and_no_location_is_followed(against):
+    def regions(*replies):
+        keys = {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "secret"}
+        result, seen = against(replies, "put", "a", "b", env=keys)
+        assert {line for line, _, _ in seen} <= {"PUT /logs/a", "PUT /logs/b"}
+        return result.returncode, [headers["Authorization"].split("/")[2] for _, headers, _ in seen]
+
+    malformed = 400, b"<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region></Error>"
+    for refusal in moved_to("eu-west-1"), malformed:
+        assert regions(refusal, (200, b"")) == (OK, ["us-east-1", "eu-west-1", "eu-west-1"])
+    assert regions(moved_to("eu-west-1"), moved_to("eu-west-2")) == (INVALID, ["us-east-1", "eu-west-1"])
+    assert regions(moved_to("not.a.region")) == (INVALID, ["us-east-1"])
+    temporary = *failure(307, "TemporaryRedirect"), {"Location": "/elsewhere"}
+    assert regions(temporary, (200, b"")) == (OK, ["us-east-1"] * 3)
 
 
 def test_a_download_that_breaks_off_starts_afresh(against, tmp_path):
     replies = [(200, b"broken and longer", {"Content-Length": 100}), (200, b"whole")]
     assert against(replies, "get", "a")[0].stdout == "whole"
+    assert against([replies[0], (200, b"")], "get", "a")[0].stdout == ""
     against(replies, "get-file", "a", tmp_path / "out")
     assert (tmp_path / "out").read_text() == "whole"
     assert against(replies[:1], "get-file", "a", tmp_path / "never")[0].returncode == UNAVAILABLE
@@ -106,14 +128,20 @@ def test_a_download_that_breaks_off_starts_afresh(against, tmp_path):
 def test_a_server_that_ignores_a_range_is_caught(against):
     for body in (b"0123456789", b"01"):
         assert against([(200, body)], "range", "a", 4, 2)[0].returncode == IO
+    assert against([(206, b"01", {"Content-Range": "bytes 0-1/10"})], "range", "a", 4, 2)[0].returncode == IO
+    result, seen = against([(206, b"45", {"Content-Range": "bytes 4-5/10"})], "range", "a", 4, 2)
+    assert (result.stdout, seen[0][1]["Accept-Encoding"]) == ("45", "identity")
 
 
 def test_a_listing_goes_on_after_an_empty_page_and_never_ends_early(against):
     result, seen = against([page(["a"], "t+1="), page([], "t2"), page(["b/", "b/c"])], "list", "")
     assert result.stdout == "1 0 a\0" + "1 0 b/c\0"
     assert "continuation-token=t%2B1%3D&" in seen[1][0]
-    for damaged in [(200, b""), (200, b"<html/>"), (200, page(["a"])[1][:-5]), page(["a"], "for ever")]:
+    for damaged in [(200, b"<html/>"), page(["a"], "for ever")]:
         assert against([damaged], "list", "")[0].returncode == IO
+    for unfinished in [(200, b""), (200, page(["a"])[1][:-5]), failure(200, "InternalError")]:
+        assert against([unfinished, page(["b"])], "list", "")[0].stdout == "1 0 b\0"
+        assert against([unfinished], "list", "")[0].returncode == UNAVAILABLE
 
 
 def test_an_upload_counts_only_once_its_completion_succeeds(against, tmp_path):
@@ -122,14 +150,35 @@ def test_an_upload_counts_only_once_its_completion_succeeds(against, tmp_path):
     begun += [(200, b"")] * 2
     done = (200, b"  \n<?xml version='1.0'?><CompleteMultipartUploadResult/>")
 
-    result, seen = against([*begun, failure(200, "InternalError"), done], "put-file", "a", tmp_path / "large")
-    assert (result.returncode, len(seen)) == (OK, 5)
+    for unfinished in failure(200, "InternalError"), (200, b"   "):
+        result, seen = against([*begun, unfinished, done], "put-file", "a", tmp_path / "large")
+        assert (result.returncode, len(seen)) == (OK, 5)
     result, seen = against([*begun, failure(200, "InternalError")], "put-file", "a", tmp_path / "large")
     assert (result.returncode, seen[-1][0]) == (UNAVAILABLE, "DELETE /logs/a?uploadId=u")
     forgotten = [failure(404, "NoSuchUpload")] * 2
     assert (
         against([*begun, *forgotten, *begun, done], "put-file", "a", tmp_path / "large")[0].returncode == OK
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("pauses", "request_count"), [([8] * 6, 1), ([45], 2)], ids=["slow", "silent"])
+def test_a_reply_that_is_kept_alive_is_awaited_and_a_silent_one_is_not(build, pauses, request_count):
+    class Slow(Scripted):
+        def do_GET(self):
+            self.server.seen.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            with contextlib.suppress(ConnectionError):
+                for seconds in pauses if len(self.server.seen) == 1 else []:
+                    time.sleep(seconds)
+                    self.wfile.write(b" ")
+                self.wfile.write(page(["a"])[1])
+
+    with serving([], handler=Slow) as server:
+        variables = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}", "RETRY_MS": "1"}
+        assert build.run("probe_store", "logs", "list", "", env=variables).stdout == "1 0 a\0"
+        assert len(server.seen) == request_count
 
 
 def test_a_certificate_must_be_trusted(against, tmp_path):
