@@ -130,6 +130,8 @@ Status local_cluster_open(const Settings *settings, LocalCluster **out, Error *e
     TRY(folder_create(logs, error));
 
     g_auto(GStrv) environment = settings_environment(settings);
+    g_autofree char *private_paths = g_strjoin("\n", settings->private_paths, logs, NULL);
+    environment = g_environ_setenv(environment, PRIVATE_PATHS_VARIABLE, private_paths, true);
     set(&environment, "deep-storage", settings->deep_storage);
     if (!loopback_only || settings->admin_password)
         TRY(share_new_cluster_key(&environment, error));

@@ -16,10 +16,10 @@ static Status take_part(void *context, HttpRequest *request, Error *error) {
                          "an upload takes the file's own bytes, not a multipart form");
     HttpPart part = http_part(request);
     Store *store = ((const Overlord *)context)->store;
-    Status status = upload_put(store, part.id, part.offset, http_body(request), error);
+    Status status = upload_put(store, http_user(request), part.id, part.offset, http_body(request), error);
     /* Otherwise the earlier parts would keep a full disk full, and the client may not know their id. */
     Error second;
-    if (status == STATUS_IO && upload_delete(store, part.id, &second) != STATUS_OK)
+    if (status == STATUS_IO && upload_delete(store, http_user(request), part.id, &second) != STATUS_OK)
         log_warning("cannot delete a failed upload", log_cause(&second));
     return status;
 }
@@ -34,7 +34,7 @@ static Status take_last_part(void *context, HttpRequest *request, Error *error) 
 
 static Status delete_upload(void *context, HttpRequest *request, Error *error) {
     const char *id = http_parameter(request, "id");
-    TRY(upload_delete(((const Overlord *)context)->store, id, error));
+    TRY(upload_delete(((const Overlord *)context)->store, http_user(request), id, error));
     return http_reply_json(request, 200, json_pack("{s:s}", "upload", id));
 }
 

@@ -1,5 +1,10 @@
 #include "overlord/source/hosts.h"
 
+/* 10.0.* stands for a network, and not for a name such as 10.0.example.com, which anyone can have. */
+static bool is_network(const char *pattern) {
+    return g_ascii_isdigit(*pattern) && !pattern[strspn(pattern, G_CSET_DIGITS ".*?:")];
+}
+
 Status host_check(Access access, GUri *url, Error *error) {
     const char *scheme = g_uri_get_scheme(url), *name = g_uri_get_host(url);
     if (!name || (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0) ||
@@ -12,7 +17,7 @@ Status host_check(Access access, GUri *url, Error *error) {
     g_autofree char *list = g_ascii_strdown(access.hosts ? access.hosts : "", -1);
     g_auto(GStrv) patterns = g_strsplit_set(list, ", ", -1);
     for (char **pattern = patterns; *pattern; pattern++)
-        if (**pattern &&
+        if (**pattern && (!is_network(*pattern) || g_hostname_is_ip_address(name)) &&
             (g_pattern_match_simple(*pattern, host) || g_pattern_match_simple(*pattern, with_port)))
             return STATUS_OK;
     error_format(error, STATUS_INVALID, "%.300s is not a host that tasks may read from", with_port);

@@ -7,7 +7,13 @@
 #include "common/storage/transfer.h"
 #include "overlord/source/hosts.h"
 
-enum { MOST_REDIRECTS = 10, MOST_TRIES = 4, FIRST_PAUSE_MS = 100, DOCUMENT_MAX_BYTES = 256 << 20 };
+enum {
+    MOST_REDIRECTS = 10,
+    MOST_TRIES = 4,
+    FIRST_PAUSE_MS = 100,
+    DOCUMENT_MAX_BYTES = 256 << 20,
+    REFUSAL_MAX_BYTES = 4 << 20
+};
 
 /* Where a body goes: into `buffer` if that is set. */
 typedef struct {
@@ -15,6 +21,7 @@ typedef struct {
     Descriptor file;
     uint64_t size_bytes;
     uint64_t least_bytes; /* as a listing said. A reply without a length can be cut off unnoticed */
+    long code;
 } Target;
 
 static Status receive(void *context, Bytes piece, Error *error) {
@@ -45,14 +52,17 @@ static Status parse_url(Access access, GUri *base, const char *text, GUri **out,
 static Status refusal_of(const TransferReply *reply, Error *error) {
     g_autoptr(json_t) body =
         reply->body.size ? json_loadb((const char *)reply->body.data, reply->body.size, 0, NULL) : NULL;
-    Status status = reply->code >= 500 || reply->code == 429 ? STATUS_UNAVAILABLE : STATUS_INVALID;
+    Status status =
+        reply->code >= 500 || reply->code == 408 || reply->code == 429 ? STATUS_UNAVAILABLE : STATUS_INVALID;
     const char *exception, *message;
     if (json_unpack(body, "{s:{s:s, s:s}}", "RemoteException", "exception", &exception, "message",
                     &message) != 0)
         return error_set(error, status, "the server answered HTTP %ld", reply->code);
-    return error_set(error, g_str_equal(exception, "RetriableException") ? STATUS_UNAVAILABLE : status,
-                     "the server answered HTTP %ld with %.60s: %.*s", reply->code, exception,
-                     (int)MIN(strcspn(message, "\n"), 300), message);
+    error_format(error, g_str_equal(exception, "RetriableException") ? STATUS_UNAVAILABLE : status,
+                 "the server answered HTTP %ld with %.60s: %.*s", reply->code, exception,
+                 (int)MIN(strcspn(message, "\n"), 300), message);
+    return g_str_equal(exception, "StandbyException") ? error_hint(error, "Name the active name node.")
+                                                      : error->status;
 }
 
 static Status fetch_once(const WebFile *file, Target *target, Error *error) {
@@ -63,8 +73,10 @@ static Status fetch_once(const WebFile *file, Target *target, Error *error) {
         g_autofree char *text = g_uri_to_string(url);
         g_auto(TransferReply) reply = {0};
         TRY(transfer_run(&(Transfer){"GET", text, same_server(first, url) ? file->headers : NULL,
-                                     .context = target, .receive = receive},
+                                     .body_limit_bytes = REFUSAL_MAX_BYTES, .context = target,
+                                     .receive = receive},
                          &reply, error));
+        target->code = reply.code;
         const char *location = reply.code / 100 == 3 ? transfer_reply_header(&reply, "location") : NULL;
         if (reply.code == 200 && target->size_bytes < target->least_bytes)
             return error_set(error, STATUS_UNAVAILABLE, "it ended after %" PRIu64 " of its %" PRIu64 " bytes",
@@ -95,8 +107,11 @@ static Status fetch(const WebFile *file, Target *target, Error *error) {
     }
 }
 
-Status web_file_get(const WebFile *file, Buffer *out, Error *error) {
-    return fetch(file, &(Target){out}, error);
+Status web_file_get(const WebFile *file, Buffer *out, long *code, Error *error) {
+    Target target = {out};
+    Status status = fetch(file, &target, error);
+    *code = target.code;
+    return status;
 }
 
 static Status open_web_file(const Input *input, const char *scratch_folder, Arena *arena, InputFile **out,

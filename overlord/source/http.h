@@ -11,8 +11,8 @@ typedef struct {
     const char *const *headers; /* NULL, or ends with NULL; sent only to the URL's own server */
 } WebFile;
 
-/* Replaces `out` with the whole file. */
-MUST_USE Status web_file_get(const WebFile *file, Buffer *out, Error *error);
+/* Replaces `out` with the whole file. *code is that of the last reply, also after a failure. */
+MUST_USE Status web_file_get(const WebFile *file, Buffer *out, long *code, Error *error);
 
 /* The file is downloaded when the input is opened, so that it is read whole and can be read in any order. */
 Input web_file_input(WebFile file, uint64_t size_bytes, Arena *arena);

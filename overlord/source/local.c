@@ -1,6 +1,7 @@
 #include "overlord/source/local.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -32,7 +33,8 @@ static bool lies_in(const char *path, const char *folder) {
 }
 
 /* The real paths of the folders that a task may read, and of those that hold every datasource, other users'
- * specs and the catalog. The latter stay closed unless they, or folders within them, are allowed by name. */
+ * specs, the catalog and secrets. The latter stay closed unless they, or folders within them, are allowed by
+ * name. */
 typedef struct {
     GPtrArray *allowed, *closed;
 } Folders;
@@ -57,6 +59,10 @@ static Folders folders_of(Access access) {
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         if (own[i])
             g_ptr_array_add(folders.closed, resolve(own[i]));
+    g_auto(GStrv) private_paths = g_strsplit(access.private_paths ? access.private_paths : "", "\n", -1);
+    for (char **path = private_paths; *path; path++)
+        if (**path)
+            g_ptr_array_add(folders.closed, resolve(*path));
     return folders;
 }
 
@@ -97,6 +103,10 @@ static Status open_local(const Input *input, const char *scratch_folder G_GNUC_U
     uint64_t size_bytes;
     TRY(file_open(input->locator, &descriptor, &size_bytes, error));
     *out = input_file_of_descriptor(arena, input->name, descriptor, size_bytes);
+    /* The path had no link in it when it was checked, which may be long ago. */
+    g_autofree char *opened = g_file_read_link(arena_printf(arena, "/proc/self/fd/%d", descriptor), NULL);
+    if (g_strcmp0(opened, input->locator) != 0)
+        return error_set(error, STATUS_IO, "%s was moved or became a link after it was listed", input->name);
     return STATUS_OK;
 }
 
@@ -164,7 +174,7 @@ static Status add_path(Walk *walk, const char *path, const char *relative_path, 
     }
     TRY(status);
     struct stat file;
-    if (stat(path, &file) != 0)
+    if (stat(real, &file) != 0)
         return error_errno(error, "cannot read %s", path);
     Arena *arena = walk->listing->arena;
     char *kept = arena_string(arena, text_of(real));
@@ -185,6 +195,24 @@ static Status add_path(Walk *walk, const char *path, const char *relative_path, 
     return listing_add(walk->listing, input, relative_path, error);
 }
 
+/* What glob(3) is searching for on this thread. Its callbacks have no context. */
+static _Thread_local struct {
+    const Folders *folders;
+    bool left_them;
+} search;
+
+/* Otherwise a pattern that leaves by ".." and comes back would show the names that it passed. */
+static void *open_if_allowed(const char *path) {
+    g_autofree char *real = resolve(path);
+    Place place = place_of(search.folders, real);
+    search.left_them |= place == PLACE_OUTSIDE;
+    errno = ENOENT;
+    return place == PLACE_ALLOWED ? opendir(real) : NULL;
+}
+
+static struct dirent *read_folder(void *folder) { return readdir(folder); }
+static void close_folder(void *folder) { closedir(folder); }
+
 Status local_list_pattern(const char *pattern, Listing *listing, Error *error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(Folders) folders = folders_of(listing->access);
@@ -192,10 +220,18 @@ Status local_list_pattern(const char *pattern, Listing *listing, Error *error) {
     /* What follows the folder of the first wildcard counts as found by listing. */
     const char *slash = memrchr(pattern, '/', strcspn(pattern, GLOB_WILDCARDS));
     size_t fixed_size = slash ? (size_t)(slash - pattern) + 1 : 0;
-    glob_t matches;
-    if (glob(pattern, GLOB_BRACE | GLOB_NOCHECK, NULL, &matches) != 0)
+    glob_t matches = {.gl_opendir = open_if_allowed,
+                      .gl_readdir = read_folder,
+                      .gl_closedir = close_folder,
+                      .gl_stat = stat,
+                      .gl_lstat = lstat};
+    search.folders = &folders;
+    search.left_them = false;
+    int failed = glob(pattern, GLOB_BRACE | GLOB_NOCHECK | GLOB_ALTDIRFUNC, NULL, &matches);
+    search.folders = NULL;
+    if (failed)
         return error_errno(error, "cannot list %s", pattern);
-    Status status = STATUS_OK;
+    Status status = search.left_them ? refuse(pattern, error) : STATUS_OK;
     for (size_t i = 0; i < matches.gl_pathc && status == STATUS_OK; i++) {
         const char *path = matches.gl_pathv[i];
         g_autofree char *real = NULL;

@@ -1,6 +1,7 @@
 #include "overlord/source/s3.h"
 
 #include "overlord/source/glob.h"
+#include "overlord/source/own_servers.h"
 
 typedef struct {
     const char *bucket, *key;
@@ -72,7 +73,18 @@ typedef struct {
     GHashTable *seen;
 } Search;
 
-/* Servers differ in whether they resolve "..", so both readings of a key are checked. */
+/* Servers differ in whether they resolve "..", and in whether they take a backslash for a slash. */
+static bool may_lie_below(const char *path, const char *prefix) {
+    g_autofree char *slashed = g_strdelimit(g_strdup(path), "\\", '/');
+    const char *spellings[] = {path, slashed};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_autofree char *resolved = g_canonicalize_filename(spellings[i], NULL);
+        if (g_str_has_prefix(spellings[i], prefix) || g_str_has_prefix(resolved, prefix))
+            return true;
+    }
+    return false;
+}
+
 static Status check_not_deep_storage(const Search *search, const char *key, Error *error) {
     Location deep;
     const char *location = search->listing->access.deep_storage;
@@ -86,11 +98,11 @@ static Status check_not_deep_storage(const Search *search, const char *key, Erro
     const char *bucket = search->location.bucket;
     const char *path =
         arena_printf(&arena, "/%s/%s", g_ascii_strcasecmp(bucket, deep.bucket) ? bucket : deep.bucket, key);
-    g_autofree char *resolved = g_canonicalize_filename(path, NULL);
-    const char *prefix = arena_printf(&arena, "%s/", root);
-    if (!g_str_has_prefix(path, prefix) && !g_str_has_prefix(resolved, prefix))
+    if (!may_lie_below(path, arena_printf(&arena, "%s/", root)))
         return STATUS_OK;
-    error_format(error, STATUS_INVALID, "s3:/%.500s is in the cluster's deep storage", path);
+    /* A key that was found by listing is not the user's to see. */
+    error_format(error, STATUS_INVALID, "s3://%s/%.500s reaches into the cluster's deep storage", bucket,
+                 search->location.key);
     return error_hint(error, "To read a datasource, use the druid input source.");
 }
 
@@ -161,7 +173,7 @@ static Status list_s3(const void *options, Listing *listing, Error *error) {
     const S3Source *source = options;
     S3Options connection = source->options;
     if (source->has_own_keys && connection.endpoint)
-        connection.fence = listing->access.own_servers ? listing->access.own_servers : "";
+        TRY(own_servers_find(listing->access, listing->catalog, listing->arena, &connection.fence, error));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) stores = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < source->location_count; i++) {

@@ -3,10 +3,17 @@
 #include <inttypes.h>
 
 #define UPLOAD_PREFIX "uploads/"
-#define GONE_HINT "An upload is kept for a day. Send the file again."
+#define GONE_HINT "An upload is kept for a day, and only for the user who sent it. Send the file again."
 
-Status upload_put(Store *store, const char *id, uint64_t offset, Bytes part, Error *error) {
-    g_autofree char *key = g_strdup_printf(UPLOAD_PREFIX "%s/%020" PRIu64, id, offset);
+static char *prefix_of(const User *owner, const char *id) {
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, owner->name, -1);
+    return g_strdup_printf(UPLOAD_PREFIX "%s-%s/", id, digest);
+}
+
+Status upload_put(Store *store, const User *owner, const char *id, uint64_t offset, Bytes part,
+                  Error *error) {
+    g_autofree char *prefix = prefix_of(owner, id);
+    g_autofree char *key = g_strdup_printf("%s%020" PRIu64, prefix, offset);
     return part.size ? store_put_bytes(store, key, part, error) : STATUS_OK;
 }
 
@@ -16,10 +23,11 @@ json_t *upload_describe(const char *id, const char *name, uint64_t size_bytes) {
 }
 
 /* Those of the upload `id`, in order, or with NULL those of all. */
-static Status visit_parts(Store *store, const char *id, StoreVisit visit, void *context, Error *error) {
+static Status visit_parts(Store *store, const User *owner, const char *id, StoreVisit visit, void *context,
+                          Error *error) {
     if (id && !g_uuid_string_is_valid(id))
         return error_set(error, STATUS_INVALID, "\"%.100s\" is not the id of an upload", id);
-    g_autofree char *prefix = g_strconcat(UPLOAD_PREFIX, id, "/", NULL);
+    g_autofree char *prefix = id ? prefix_of(owner, id) : g_strdup(UPLOAD_PREFIX);
     Status status = store_list(store, prefix, NULL, visit, context, error);
     return status == STATUS_NOT_FOUND ? STATUS_OK : status;
 }
@@ -35,12 +43,12 @@ static Status delete_part(void *context, const StoreEntry *entry, Error *error) 
                                                     : STATUS_OK;
 }
 
-Status upload_delete(Store *store, const char *id, Error *error) {
-    return visit_parts(store, id, delete_part, &(Deletion){store, INT64_MAX}, error);
+Status upload_delete(Store *store, const User *owner, const char *id, Error *error) {
+    return visit_parts(store, owner, id, delete_part, &(Deletion){store, INT64_MAX}, error);
 }
 
 Status uploads_delete_older(Store *store, int64_t before_ms, Error *error) {
-    return visit_parts(store, NULL, delete_part, &(Deletion){store, before_ms}, error);
+    return visit_parts(store, NULL, NULL, delete_part, &(Deletion){store, before_ms}, error);
 }
 
 typedef struct {
@@ -50,6 +58,7 @@ typedef struct {
 
 typedef struct {
     InputFile file;
+    const User *owner;
     const char *id;
     int64_t start; /* of the file, in an upload of several */
     Store *store;
@@ -104,12 +113,13 @@ static Status open_upload(const Input *input, const char *scratch_folder G_GNUC_
     Upload *upload = arena_copy(arena, input->locator, sizeof *upload);
     upload->arena = arena;
     *out = &upload->file;
-    return visit_parts(upload->store, upload->id, add_part, upload, error);
+    return visit_parts(upload->store, upload->owner, upload->id, add_part, upload, error);
 }
 
 static Status list_upload(const void *options, Listing *listing, Error *error) {
     Upload *upload = arena_copy(listing->arena, options, sizeof *upload);
     upload->store = listing->store;
+    upload->owner = access_user(listing->access);
     Input input = {upload->file.name, upload->file.size_bytes, .open = open_upload, .locator = upload};
     return listing_add(listing, input, NULL, error);
 }

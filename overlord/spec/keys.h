@@ -26,9 +26,9 @@ typedef struct {
     char *const *folders; /* ends with NULL */
     const char *hosts;    /* patterns, with commas between them */
     const char *deep_storage;
-    const char *own_folder, *redis; /* the overlord's settings */
-    const char *own_servers;        /* for common/storage/fence.h */
-    const User *user;               /* NULL without authentication */
+    const char *own_folder, *redis, *private_paths; /* the overlord's settings */
+    const char *own_servers; /* see overlord/source/own_servers.h; NULL if not known yet */
+    const User *user;        /* NULL without authentication */
 } Access;
 
 static inline const User *access_user(Access access) { return access.user ? access.user : &user_anyone; }

@@ -19,7 +19,7 @@ static bool names_secret(const char *key) {
 static json_t *redact_urls(const char *text) {
     g_autoptr(GRegex) user = g_regex_new("(?<=://)(?:[^/]*:(?![0-9]+/).*|[^/]*)@", 0, 0, NULL);
     g_autoptr(GRegex) query =
-        g_regex_new("^(https?://[^?]*\\?).*", G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
+        g_regex_new("^(\\s*https?://[^?]*\\?).*", G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
     g_autofree char *without_user = g_regex_replace_literal(user, text, -1, 0, REDACTED "@", 0, NULL);
     g_autofree char *clean = g_regex_replace(query, without_user, -1, 0, "\\1" REDACTED, 0, NULL);
     return json_string(clean);

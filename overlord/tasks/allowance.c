@@ -18,6 +18,7 @@ Access access_of_settings(const Settings *settings, const char *own_servers, con
                     .deep_storage = settings->deep_storage,
                     .own_folder = settings->dir,
                     .redis = settings->redis,
+                    .private_paths = settings->private_paths,
                     .own_servers = own_servers,
                     .user = user};
 }

@@ -27,9 +27,10 @@ static int spawn(Child *child) {
         arena_printf(&arena, "%" PRIu32, attempt.number),
         (char *)attempt.task_id,
         child->assists ? (char *)child->home->url : arena_printf(&arena, "%zu", child->overlord_count)};
-    g_auto(GStrv) environment =
-        g_environ_setenv(settings_environment(settings), OWN_SERVERS_VARIABLE,
-                         child->home->own_servers(child->home->context, &arena), true);
+    const char *own_servers = child->home->own_servers(child->home->context, &arena);
+    g_auto(GStrv) environment = g_environ_unsetenv(settings_environment(settings), OWN_SERVERS_VARIABLE);
+    if (own_servers)
+        environment = g_environ_setenv(environment, OWN_SERVERS_VARIABLE, own_servers, true);
     g_autofree char *log = task_log_path(settings, attempt.ticket, attempt.number);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);

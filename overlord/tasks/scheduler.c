@@ -4,6 +4,7 @@
 #include "common/base/wakeup.h"
 #include "common/catalog/cluster/member.h"
 #include "common/node/metrics.h"
+#include "overlord/source/own_servers.h"
 #include "overlord/tasks/helping.h"
 #include "overlord/tasks/task_log.h"
 #include "overlord/tasks/waiting.h"
@@ -199,20 +200,8 @@ static void *run_scheduler(void *context) {
 }
 
 const char *scheduler_own_servers(void *context, Arena *arena) {
-    enum { REDIS_PORT = 6379 };
     const Scheduler *scheduler = context;
-    g_autoptr(GString) servers = g_string_new(scheduler->node->url);
-    Peers peers = member_peers(scheduler->member, NULL, arena);
-    for (size_t i = 0; i < peers.count; i++)
-        g_string_append_printf(servers, " %s %s", peers.items[i].url, peers.items[i].endpoint);
-    g_autoptr(GUri) redis = g_uri_parse(scheduler->node->settings.redis, G_URI_FLAGS_HAS_PASSWORD, NULL);
-    if (g_str_equal(g_uri_get_scheme(redis), "redis")) {
-        int port = g_uri_get_port(redis) > 0 ? g_uri_get_port(redis) : REDIS_PORT;
-        g_autofree char *url =
-            g_uri_join(G_URI_FLAGS_NONE, "redis", NULL, g_uri_get_host(redis), port, "", NULL, NULL);
-        g_string_append_printf(servers, " %s", url);
-    }
-    return arena_string(arena, text_of(servers->str));
+    return own_servers_known_to(scheduler->member, scheduler->node->settings.redis, arena);
 }
 
 Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {

@@ -18,7 +18,7 @@ Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store);
 void scheduler_destroy(Scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_destroy)
 
-/* The nodes that are present, and Redis, as Access.own_servers. */
+/* For Access.own_servers. */
 const char *scheduler_own_servers(void *context, Arena *arena);
 
 void scheduler_wake(Scheduler *scheduler);

@@ -6,9 +6,11 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
+from harness import wait_until
 from harness.loads import (
     D1,
     D2,
+    Gate,
     WebServer,
     failure_of,
     json_lines,
@@ -63,12 +65,39 @@ def test_only_allowed_folders_are_read(up, tmp_path):
         cluster, spec_for("t", {"type": "local", "baseDir": str(allowed)}, N)
     )
     assert "No such file" in failure_of(cluster, spec_for("t", local(allowed / "absent"), N))
+    for way_out in ("..", ".[.]"):
+        there_and_back = f"{allowed}/{way_out}/data-p*/../data/absent*"
+        assert "--allow-local" in failure_of(
+            cluster, spec_for("t", {"type": "hdfs", "paths": there_and_back}, N)
+        )
+
+
+def test_a_file_that_becomes_a_link_after_it_was_listed_is_not_read(up, tmp_path):
+    allowed = tmp_path / "data"
+    for folder in (allowed / "day", tmp_path / "private"):
+        folder.mkdir(parents=True)
+        (folder / "a.json").write_bytes(row_with(1))
+    with Gate() as gate:
+        cluster = up(allow_local=[allowed], allow_hosts=gate.host, threads=1)
+        sources = [{"type": "http", "uris": [f"{gate.url}/1"]}, local(allowed / "day/a.json")]
+        task = cluster.submit(spec_for("t", {"type": "combining", "delegates": sources}, N))
+        wait_until(lambda: gate.asked, "the first file")
+        (allowed / "day").rename(allowed / "old")
+        (allowed / "day").symlink_to(tmp_path / "private")
+        gate.opened.set()
+        wait_until(lambda: cluster.task_status(task)["status"] != "RUNNING", "the task's end")
+    assert "became a link" in cluster.task_status(task)["errorMsg"]
 
 
 def test_the_clusters_own_files_stay_closed_within_an_allowed_folder(up, tmp_path):
-    cluster = up(allow_local=[tmp_path])
+    config, key = tmp_path / "henge.conf", tmp_path / "key"
+    key.write_text("a cluster key of some length")
+    config.write_text(f"cluster-key-file = {key}\n")
+    cluster = up(allow_local=[tmp_path], config=config)
     (tmp_path / "a.json").write_bytes(row_with(1))
-    for folder in ("deep", "redis", "overlord"):
+    for secret in config, key:
+        assert "the cluster's own files" in refusal_of(cluster, spec_for("t", local(secret), N))
+    for folder in ("deep", "redis", "overlord", "logs"):
         planted = cluster.dir / folder / "b.json"
         planted.write_bytes(row_with(10))
         assert "the cluster's own files" in refusal_of(cluster, spec_for("t", local(planted), N))
@@ -210,9 +239,25 @@ def test_an_object_that_is_replaced_while_it_is_read_fails_the_task(cluster, dat
         assert "was replaced" in failure_of(cluster, spec_for(datasource, source, N))
 
 
-def test_hdfs_is_read_through_its_rest_api(up):
-    """Against a model of WebHDFS: LISTSTATUS, and an OPEN that redirects to a data node."""
-    files = {"/logs/d1/a b": 1, "/logs/d1/_SUCCESS": 2, "/logs/d2/deep/c": 4, "/logs/e/d": 8, "/one": 16}
+def hdfs_page(entries, remaining=0):
+    page = {"partialListing": {"FileStatuses": {"FileStatus": entries}}, "remainingEntries": remaining}
+    return json.dumps({"DirectoryListing": page}).encode()
+
+
+def hdfs_exception(code, name, message):
+    return code, {}, json.dumps({"RemoteException": {"exception": name, "message": message}}).encode()
+
+
+@pytest.mark.parametrize("has_pages", [True, False])
+def test_hdfs_is_read_through_its_rest_api(up, has_pages):
+    """Against a model of WebHDFS: listings, and an OPEN that redirects to a data node."""
+    files = {
+        "/logs/d1/A b+%41&é": 1,
+        "/logs/d1/_SUCCESS": 2,
+        "/logs/d2/deep/c": 4,
+        "/logs/e/d": 8,
+        "/one": 16,
+    }
 
     def status(name, path):
         return {"pathSuffix": name, "type": "FILE" if path in files else "DIRECTORY", "length": 1}
@@ -226,7 +271,13 @@ def test_hdfs_is_read_through_its_rest_api(up):
             return 307, {"Location": url.path}, b""
         names = {name[len(path) + 1 :].split("/")[0] for name in files if f"{name}/".startswith(f"{path}/")}
         entries = [status(name, f"{path}/{name}".rstrip("/")) for name in sorted(names)]
-        return (200 if names else 404), {}, json.dumps({"FileStatuses": {"FileStatus": entries}}).encode()
+        if (query["op"] == ["LISTSTATUS_BATCH"]) != has_pages:
+            return hdfs_exception(400, "IllegalArgumentException", 'Invalid value for webhdfs parameter "op"')
+        if not has_pages:
+            return (200 if names else 404), {}, json.dumps({"FileStatuses": {"FileStatus": entries}}).encode()
+        if "startAfter" in query:
+            entries = [entry for entry in entries if entry["pathSuffix"] > query["startAfter"][0]]
+        return (200 if names else 404), {}, hdfs_page(entries[:1], len(entries[1:]))
 
     with WebServer(answer) as server:
         cluster = up(allow_hosts=server.host)
@@ -234,6 +285,8 @@ def test_hdfs_is_read_through_its_rest_api(up):
         cluster.load(spec_for("t", {"type": "hdfs", "paths": paths}, N))
         assert rows_of(cluster, "t", "n") == [(1,), (4,), (16,)]
         assert "/absent" in failure_of(cluster, hadoop_spec("t", f"hdfs://{server.host}/absent"))
+        mistyped = hadoop_spec("t", f"hdfs://{server.host}/one,hdfs://{server.host}/logs/d*/x")
+        assert "nothing matches" in failure_of(cluster, mistyped)
 
 
 def test_hdfs_failures_name_their_cause(up):
@@ -245,17 +298,20 @@ def test_hdfs_failures_name_their_cause(up):
         name, query = url.path.rpartition("/")[2], parse_qs(url.query)
         if name == "private":
             message = f"Permission denied: user={query['user.name'][0]}\n\tat org.apache.hadoop"
-            refusal = {"exception": "AccessControlException", "message": message}
-            return 403, {}, json.dumps({"RemoteException": refusal}).encode()
+            return hdfs_exception(403, "AccessControlException", message)
+        if name == "standby":
+            return hdfs_exception(403, "StandbyException", "Operation category READ is not supported")
         if query["op"] == ["OPEN"]:
             return 200, {}, rows[: len(rows) // 2]
         entry = {"pathSuffix": "", "type": "SYMLINK" if name == "link" else "FILE", "length": len(rows)}
-        return 200, {}, json.dumps({"FileStatuses": {"FileStatus": [entry]}}).encode()
+        return 200, {}, hdfs_page([entry], remaining=int(name == "endless"))
 
     with WebServer(answer) as server:
         cluster = up(allow_hosts=server.host)
         for name, cause in [
             ("private", "HTTP 403 with AccessControlException: Permission denied: user=ann"),
+            ("standby", "Name the active name node"),
+            ("endless", "is not one of WebHDFS"),
             ("link", "does not follow the link"),
             ("short", f"ended after {len(rows) // 2} of its {len(rows)} bytes"),
         ]:
@@ -318,4 +374,6 @@ def test_s3_sources(up, s3):
     assert "deep storage" in failure_of(cluster, spec_for("t", {"type": "s3", "prefixes": [deep]}, N))
     shouted = {"type": "s3", "uris": [deep.replace("s3://henge", "s3://HENGE") + "/x"]}
     assert "deep storage" in failure_of(cluster, spec_for("t", shouted, N))
+    backslash = {"type": "s3", "uris": [deep + "\\x"]}
+    assert "deep storage" in failure_of(cluster, spec_for("t", backslash, N))
     assert "absent" in failure_of(cluster, spec_for("t", {"type": "s3", "uris": ["s3://henge/absent"]}, N))

@@ -12,6 +12,7 @@ import pytest
 from harness import task_spec, wait_until
 from harness.cli import Henge
 from harness.process import find_files
+from harness.users import SignedIn
 
 UPLOADS = "/druid/indexer/v1/uploads"
 PART = 8 << 20
@@ -43,6 +44,24 @@ def test_a_missing_part_fails_the_task(cluster, datasource):
         reply = cluster.request("POST", f"{UPLOADS}?name=holed", LINE, {"X-Henge-Part": f"{whole} {offset}"})
     status = cluster.run_task(task_spec(datasource, reply.json()["inputSource"], {"n": "long"}))
     assert f"lacks byte {len(LINE)}" in status["errorMsg"]
+
+
+def test_an_upload_is_its_senders_alone(guarded):
+    owner, other = SignedIn(guarded.url, "writer"), SignedIn(guarded.url, "outsider")
+    source = owner.post(f"{UPLOADS}?name=a.json", LINE)["inputSource"]
+    stolen = task_spec("elsewhere", source, {"n": "long"})
+    assert "lacks byte 0" in other.run_task(stolen)["errorMsg"]
+    assert "lacks byte 0" in other.request("POST", "/druid/indexer/v1/sampler", stolen).text
+    forged = LINE.replace(b'"n": 1', b'"n": 7')
+    assert (
+        other.request("POST", f"{UPLOADS}?name=a", forged, {"X-Henge-Part": f"{source['id']} 0"}).status
+        == 200
+    )
+    assert other.request("DELETE", f"{UPLOADS}/{source['id']}").status == 200
+    sample = owner.post("/druid/indexer/v1/sampler", task_spec("new_upload", source, {"n": "long"}))
+    assert [row["parsed"]["n"] for row in sample["data"]] == [1]
+    owner.load(task_spec("new_upload", source, {"n": "long"}))
+    assert count(owner, "new_upload") == 1
 
 
 def test_a_wrong_request_is_refused(cluster):
@@ -102,11 +121,12 @@ def test_an_upload_outlasts_its_overlord_and_is_deleted_after_a_day(up, build, t
     assert load.returncode == 0 and count(cluster, "piped") == rows + 1
 
     old, new = (cluster.post(f"{UPLOADS}?name={name}", LINE)["inputSource"]["id"] for name in ("old", "new"))
-    for part in (cluster.dir / "deep" / "uploads" / old).iterdir():
+    for part in find_files(cluster.dir, f"deep/uploads/{old}*/*"):
         os.utime(part, (time.time() - 25 * 3600,) * 2)
     cluster.kill("overlord")
     wait_until(
-        lambda: [part.parent.name for part in stored(cluster) if part.name[0] != "."] == [new], "the sweep"
+        lambda: [part.parent.name[: len(new)] for part in stored(cluster) if part.name[0] != "."] == [new],
+        "the sweep",
     )
 
 

@@ -84,7 +84,7 @@ static Status publish_beat(Member *member, bool present, Error *error) {
     if (present && member->options.describe)
         member->options.describe(member->options.context, &presence);
     g_auto(Buffer) encoded = {0}, beat = {0};
-    if (present)
+    if (present && *presence.role)
         encode_presence(&presence, &encoded);
     pack_array(&beat, 3);
     pack_uint(&beat, presence.epoch);

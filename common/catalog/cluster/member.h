@@ -43,9 +43,9 @@ typedef struct {
 } Event;
 
 typedef struct {
-    Presence presence;
-    bool contends;  /* for the lease of its role */
-    bool oblivious; /* it hears of no peers, tasks or commits */
+    Presence presence; /* without a role, the member only listens, and is no peer of the others */
+    bool contends;     /* for the lease of its role */
+    bool oblivious;    /* it hears of no peers, tasks or commits */
     void *context;
     /* Runs on the member's thread, possibly before member_start returns, and must not block. May be NULL. */
     void (*on_event)(void *context, const Event *event);

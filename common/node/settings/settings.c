@@ -75,9 +75,18 @@ static Status read_text(Arena *arena, const char *path, char **out, Error *error
     return STATUS_OK;
 }
 
+static void add_private_path(Settings *settings, const char *path) {
+    g_autofree char *folder = g_get_current_dir();
+    if (path)
+        settings->private_paths = arena_printf(&settings->given->arena, "%s\n%s/%s", settings->private_paths,
+                                               g_path_is_absolute(path) ? "" : folder, path);
+}
+
 static Status give(Settings *settings, Key key, Source source, const char *text, Error *error) {
     Arena *arena = &settings->given->arena;
     struct Given *given = given_of(settings, key.setting);
+    if (key.in_file)
+        add_private_path(settings, text);
     if (given->source > source)
         return STATUS_OK;
     if (given->source == FROM_CONFIG && key.setting->kind != SETTING_PATHS)
@@ -235,10 +244,14 @@ Status settings_load(Role role, int argc, char **argv, Settings *settings, Error
         if (setting->fallback)
             TRY(setting_parse(setting, setting->fallback, arena, settings, error));
     }
+    const char *inherited = g_getenv(PRIVATE_PATHS_VARIABLE);
+    settings->private_paths = inherited ? inherited : "";
     TRY(read_flags(role, argc, argv, settings, error));
     TRY(read_variables(settings, error));
     if (settings->config)
         TRY(read_config(settings, error));
+    add_private_path(settings, settings->config);
+    add_private_path(settings, settings->tls_key);
     derive_defaults(role, settings);
     return STATUS_OK;
 }
@@ -259,7 +272,8 @@ bool settings_given(const Settings *settings, const char *name) {
 }
 
 char **settings_environment(const Settings *settings) {
-    char **environment = g_get_environ();
+    char **environment =
+        g_environ_setenv(g_get_environ(), PRIVATE_PATHS_VARIABLE, settings->private_paths, true);
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
         const struct Given *given = given_of(settings, setting);
         const void *field = (const char *)settings + setting->offset;

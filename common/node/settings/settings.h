@@ -62,8 +62,13 @@ typedef struct {
     const char *allow_hosts;
     int64_t historicals;
 
+    /* What no task may read, a path on each line: the config file and those with secrets, also a parent's. */
+    const char *private_paths;
+
     struct GivenSettings *given; /* private */
 } Settings;
+
+#define PRIVATE_PATHS_VARIABLE "TASK_PRIVATE_PATHS" /* by which a child learns Settings.private_paths */
 
 /* Reads flags, variables and the config file. With --help or --version it prints and exits. */
 MUST_USE Status settings_load(Role role, int argc, char **argv, Settings *settings, Error *error);

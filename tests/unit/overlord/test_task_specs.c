@@ -116,6 +116,16 @@ TEST(hosts_are_checked_whole) {
     }
 }
 
+TEST(a_pattern_for_a_network_matches_no_name) {
+    g_autoptr(GUri) address = g_uri_parse("http://192.0.2.5", G_URI_FLAGS_NONE, NULL);
+    g_autoptr(GUri) name = g_uri_parse("http://192.0.2.5.example", G_URI_FLAGS_NONE, NULL);
+    Error error;
+    assert_ok(host_check((Access){.hosts = "192.0.2.*"}, address, &error));
+    assert_fails(host_check((Access){.hosts = "192.0.2.*,192.*:80"}, name, &error), STATUS_INVALID,
+                 "not a host");
+    assert_ok(host_check((Access){.hosts = "*"}, name, &error));
+}
+
 TEST(globs_match_whole_paths) {
     static const char *const cases[][3] = {
         {"*.json", "a.json", "b/a.json"},
@@ -149,6 +159,7 @@ int main(void) {
         cmocka_unit_test(a_columns_own_options_come_before_the_index_spec),
         cmocka_unit_test(secrets_are_redacted_wherever_they_stand),
         cmocka_unit_test(hosts_are_checked_whole),
+        cmocka_unit_test(a_pattern_for_a_network_matches_no_name),
         cmocka_unit_test(globs_match_whole_paths),
         cmocka_unit_test(the_partition_function_never_changes),
     };
