@@ -167,7 +167,9 @@ static Read unpack_read(Builder *builder, Record fields) {
     granularity->period.millis = record_int(&fields);
     granularity->origin = record_int(&fields);
     read.path = arena_text(builder->arena, record_text(&fields));
-    read.view = record_index(&fields, VIEW_COUNT);
+    read.view = record_index(&fields, read.kind == READ_PATH ? VIEW_COUNT : VIEW_VALUE + 1);
+    record_require(&fields,
+                   read.kind == READ_STORED || read.column.multi_value == (read.view == VIEW_ELEMENTS));
     Error error;
     if (read.kind == READ_BUCKET && zone_find(zone, &granularity->zone, &error) != STATUS_OK)
         builder_fail(builder, &error);
