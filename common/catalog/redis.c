@@ -75,7 +75,7 @@ static const struct {
 } refusals[] = {
     {"CONFLICT ", STATUS_CONFLICT},       {"NOT_FOUND ", STATUS_NOT_FOUND}, {"CORRUPT ", STATUS_CORRUPT},
     {"UNAVAILABLE ", STATUS_UNAVAILABLE}, {"NOAUTH ", STATUS_INVALID},      {"WRONGPASS ", STATUS_INVALID},
-    {"NOPERM ", STATUS_INVALID},          {"LIMIT ", STATUS_LIMIT},
+    {"NOPERM ", STATUS_INVALID},          {"LIMIT ", STATUS_LIMIT},         {"CROWDED ", STATUS_BUSY},
 };
 
 static bool is_error(const redisReply *reply, const char *word) {

@@ -65,8 +65,8 @@ typedef struct {
     Bytes payload; /* what users are shown, without secrets */
 } Submission;
 
-/* Gives the task its ticket. STATUS_CONFLICT if a task on record has the id, and STATUS_LIMIT if Redis is
- * full. Any overlord may call it. */
+/* Gives the task its ticket. STATUS_CONFLICT if a task on record has the id, STATUS_LIMIT if Redis is
+ * full, and STATUS_BUSY if too many are open. Any overlord may call it. */
 MUST_USE Status task_submit(Catalog *catalog, const Submission *submission, uint64_t *ticket, Error *error);
 
 /* STATUS_NOT_FOUND for an unknown id, here and below. */

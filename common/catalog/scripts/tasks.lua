@@ -1,6 +1,7 @@
 -- tasks.lua: a task from its submission until it publishes or fails. task.h has the contracts.
 
 local MAIL_LIFE_MS = 10 * 60 * 1000
+local MOST_OPEN_TASKS = 10000
 
 local function task_key(id)
     return 'henge:task:' .. id
@@ -105,6 +106,9 @@ function operations.submit(id, nonce, task_type, datasource, spec, payload, is_e
     end
     if is_edit ~= '1' then
         require_room(0)
+        if call('ZCARD', 'henge:open') >= MOST_OPEN_TASKS then
+            refuse('CROWDED', 'the limit of ' .. MOST_OPEN_TASKS .. ' tasks are queued or running already')
+        end
     end
     local created = digits(math.max(now_ms(), cluster_number('created') + 1))
     ticket = digits(call('HINCRBY', CLUSTER, 'ticket', 1))
