@@ -38,9 +38,9 @@ static Status run(Node *node, Error *error) {
     TRY(catalog_open(node->settings.redis, &catalog, error));
     TRY(cluster_start(node, catalog, &cluster, error));
     const Settings *settings = &node->settings;
-    g_autoptr(QueryService) queries =
-        query_service_new(cluster, (QueryOptions){&node->budget, &node->spill_area, settings->threads,
-                                                  settings->query_slots, settings->queue_wait_ms});
+    g_autoptr(QueryService) queries = query_service_new(
+        cluster, (QueryOptions){&node->budget, &node->spill_area, settings->threads, settings->query_slots,
+                                settings->queue_wait_ms, settings->client_timeout_ms});
     forward_overlord_routes(node, catalog); /* first, because one of them is below /druid/v2/sql */
     node_add_routes(node, query_routes, G_N_ELEMENTS(query_routes), queries);
     node_add_routes(node, routes, G_N_ELEMENTS(routes), cluster);

@@ -44,7 +44,7 @@ Status scatter_start(View *view, const Selection *selection, Bytes plan, Scatter
     *scatter = (Scatter){view, routes->items};
     int64_t deadline_ms = view->execution->deadline_ms;
     Request request = {REQUEST_FRAGMENT, deadline_ms ? MAX(deadline_ms - monotonic_ms(), 1) : 0, plan};
-    g_auto(Buffer) message = {0};
+    g_auto(Buffer) message = {.budget = &view->execution->budget};
     for (; scatter->count < routes->count; scatter->count++) {
         const Route *route = &routes->items[scatter->count];
         request.slices = buffer_bytes(&route->slices);
@@ -54,6 +54,7 @@ Status scatter_start(View *view, const Selection *selection, Bytes plan, Scatter
             view, route,
             call_start(route->remote, buffer_bytes(&message), &scatter->calls[scatter->count], error),
             error));
+        call_count_against(scatter->calls[scatter->count], view->execution->budget.parent);
     }
     metric_add(&fragments_metric, routes->count);
     *out = g_steal_pointer(&scatter);

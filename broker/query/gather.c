@@ -31,7 +31,7 @@ static Status gather_open(Operator *self, Error *error) {
     Gather *gather = (Gather *)self;
     /* Whoever stops reading early frees the historicals then, not at the query's end. */
     arena_defer(&self->workers[0].home, gather_clear, gather);
-    g_auto(Buffer) request = {0};
+    g_auto(Buffer) request = {.budget = &self->execution->budget};
     fragment_request_pack(&request, self->plan->inputs[0], self->execution);
     return scatter_start(gather->view, self->plan->placement, buffer_bytes(&request), &gather->scatter,
                          error);

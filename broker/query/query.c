@@ -2,6 +2,7 @@
 
 #include "broker/query/gather.h"
 #include "broker/query/lookups.h"
+#include "broker/query/spool.h"
 #include "common/exec/admission.h"
 #include "common/node/turns.h"
 
@@ -11,13 +12,15 @@ enum {
     HELD_BACK_BYTES = 1 << 20,
     PIECE_BYTES = 256 << 10,
     LONGEST_ID = 256,
-    LOOK_UP_MS = 50, /* a queued query asks this often whether it is still wanted */
+    SMALL_REPLY_BYTES = 128 << 10, /* the kernel takes so much at once, however slow the reader */
+    SPARE_SLOT_SHARE = 8,
 };
 
 struct QueryService {
     Cluster *cluster;
     QueryOptions options;
     Turns slots;
+    Turns spare_slots; /* taken only on trial, so that short queries never wait behind long ones */
     GMutex lock;
     GQueue running; /* of Run, guarded by lock */
 };
@@ -33,13 +36,15 @@ typedef struct {
     Query query;
     QueryOutput output;
     Operator *top;
-    Batch unwritten; /* what is left of its latest batch */
-    bool has_slot;
+    Batch unwritten;     /* what is left of its latest batch */
+    Turns *slot;         /* which kind it has, if any */
+    int64_t deadline_ms; /* the execution's, once it has more than a spare slot */
 } Run;
 
 QueryService *query_service_new(Cluster *cluster, QueryOptions options) {
     QueryService *service = g_new(QueryService, 1);
-    *service = (QueryService){cluster, options, {options.slot_count}};
+    size_t spare_count = options.slot_count / SPARE_SLOT_SHARE;
+    *service = (QueryService){cluster, options, {options.slot_count - spare_count}, {spare_count}};
     g_mutex_init(&service->lock);
     return service;
 }
@@ -63,6 +68,15 @@ bool query_cancel(QueryService *service, const User *user, const char *id) {
     return found;
 }
 
+static bool has_spare_slot(const Run *run) { return run->slot == &run->service->spare_slots; }
+
+static void leave_slot(Run *run) {
+    if (has_spare_slot(run))
+        run->execution.deadline_ms = run->deadline_ms;
+    if (run->slot)
+        turn_end(g_steal_pointer(&run->slot), 1);
+}
+
 static void run_destroy(Run *run) {
     if (run->link.data) {
         g_mutex_lock(&run->service->lock);
@@ -72,8 +86,7 @@ static void run_destroy(Run *run) {
     arena_clear(&run->scratch);
     arena_clear(&run->arena);
     admission_leave(&run->execution);
-    if (run->has_slot)
-        turn_end(&run->service->slots);
+    leave_slot(run);
     g_clear_pointer(&run->query.view, view_destroy);
     json_decref(run->document);
     g_free(run->id);
@@ -113,20 +126,37 @@ static Status read_id(Run *run, const QueryLanguage *language, Error *error) {
     return STATUS_OK;
 }
 
-static Status take_slot(Run *run, Error *error) {
-    const QueryOptions *options = &run->service->options;
-    for (int64_t left_ms = options->queue_wait_ms;; left_ms -= LOOK_UP_MS) {
-        run->has_slot = turn_take(&run->service->slots, MIN(left_ms, LOOK_UP_MS));
-        if (run->has_slot)
-            return STATUS_OK;
-        TRY(execution_check_wanted(&run->execution, error));
-        if (left_ms <= LOOK_UP_MS)
-            break;
+static Status check_wanted(void *execution, Error *error) { return execution_check_wanted(execution, error); }
+
+/* In exchange for the one that it has. */
+static Status take_slot(Run *run, Turns *kind, int64_t wait_ms, Error *error) {
+    Status status = turn_take(kind, 1, (Patience){wait_ms, check_wanted, &run->execution}, error);
+    if (status == STATUS_BUSY) {
+        error_format(error, STATUS_BUSY,
+                     "all %zu of the broker's query-slots stayed taken for the queue-wait",
+                     run->service->options.slot_count);
+        return error_hint(error, "Try again later.");
     }
-    http_add_header(run->query.request, "Retry-After", "1");
-    error_format(error, STATUS_BUSY, "all %zu of the broker's query-slots stayed taken for the queue-wait",
-                 options->slot_count);
-    return error_hint(error, "Try again later.");
+    TRY(status);
+    leave_slot(run);
+    run->slot = kind;
+    return STATUS_OK;
+}
+
+static Status take_first_slot(Run *run, Error *error) {
+    QueryService *service = run->service;
+    if (take_slot(run, &service->slots, 0, error) == STATUS_OK)
+        return STATUS_OK;
+    return take_slot(run, service->spare_slots.capacity ? &service->spare_slots : &service->slots,
+                     service->options.queue_wait_ms, error);
+}
+
+Status query_end_trial(Query *query, Error *error) {
+    Run *run = (Run *)((char *)query - offsetof(Run, query));
+    TRY(admission_end_trial(&run->execution, error));
+    Status status = has_spare_slot(run) ? take_slot(run, &run->service->slots, 0, error) : STATUS_OK;
+    run->execution.outgrown = status != STATUS_OK;
+    return status;
 }
 
 static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
@@ -145,9 +175,10 @@ static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
     TRY(field_optional_long(&query->context, "priority", INT32_MIN, INT32_MAX, &priority, error));
     TRY(field_optional_bool(&query->context, "allowStale", &options.allow_stale, error));
     TRY(field_optional_bool(&query->context, "skipLoadingBlocks", &options.skip_loading_blocks, error));
-    run->execution.deadline_ms = timeout_ms && timeout_ms < INT32_MAX ? monotonic_ms() + timeout_ms : 0;
+    run->deadline_ms = run->execution.deadline_ms =
+        timeout_ms && timeout_ms < INT32_MAX ? monotonic_ms() + timeout_ms : 0;
     run->execution.priority = (int)priority;
-    TRY(take_slot(run, error));
+    TRY(take_first_slot(run, error));
     return view_open(run->service->cluster, http_user(query->request), options, &run->execution, &query->view,
                      error);
 }
@@ -176,13 +207,34 @@ static Status attempt(Run *run, const QueryLanguage *language, Buffer *body, boo
     Query *query = &run->query;
     query->builder = (Builder){&run->arena, view_default_for_null(query->view), .find_lookup = view_lookup,
                                .snapshot = query->view};
-    body->size = 0;
+    if (has_spare_slot(run))
+        run->execution.deadline_ms =
+            MIN(monotonic_ms() + TRIAL_MS, run->deadline_ms ? run->deadline_ms : INT64_MAX);
     run->unwritten = (Batch){0};
     TRY(language->plan(query, &run->output, error));
     TRY(query_operators(query, run->output.plan, true, &run->top, error));
     TRY(operator_open(run->top, error));
     run->output.begin(run->output.state, body);
-    return write_rows(run, HELD_BACK_BYTES, body, done, error);
+    TRY(write_rows(run, HELD_BACK_BYTES, body, done, error));
+    return *done ? STATUS_OK : query_end_trial(query, error);
+}
+
+/* Succeeds if the attempt that failed with `error` is to be followed by another. */
+static Status prepare_next_attempt(Run *run, Error *error) {
+    Execution *execution = &run->execution;
+    bool timed_out_on_trial = error->status == STATUS_TIMEOUT && has_spare_slot(run);
+    bool lost_replica = error->status == STATUS_REPLICA_LOST;
+    if (!lost_replica && !execution->outgrown && !timed_out_on_trial)
+        return error->status;
+    arena_clear(&run->scratch);
+    arena_clear(&run->arena);
+    admission_leave(execution);
+    if (has_spare_slot(run)) {
+        leave_slot(run);
+        TRY(execution_check_wanted(execution, error));
+        TRY(take_slot(run, &run->service->slots, run->service->options.queue_wait_ms, error));
+    }
+    return lost_replica ? view_recover(run->query.view, error) : STATUS_OK;
 }
 
 static Status next_piece(void *run, Buffer *out, bool *done, Error *error) {
@@ -194,15 +246,15 @@ Status query_serve(QueryService *service, const QueryLanguage *language, HttpReq
     TRY(run_start(run, language, error));
     g_auto(Buffer) body = {.budget = &run->execution.budget};
     bool done = false;
-    Status status;
-    while ((status = attempt(run, language, &body, &done, error)) == STATUS_REPLICA_LOST) {
-        arena_clear(&run->arena);
-        TRY(view_recover(run->query.view, error));
+    while (attempt(run, language, &body, &done, error) != STATUS_OK) {
+        buffer_clear(&body);
+        TRY(prepare_next_attempt(run, error));
     }
-    TRY(status);
     const char *content_type = run->output.content_type;
-    if (done)
+    if (done && body.size <= SMALL_REPLY_BYTES)
         return http_reply(request, 200, content_type, &body);
-    return http_reply_stream(request, content_type, &body,
-                             (HttpStream){g_steal_pointer(&run), next_piece, (GDestroyNotify)run_destroy});
+    Execution *execution = &run->execution;
+    HttpStream rest = {g_steal_pointer(&run), next_piece, (GDestroyNotify)run_destroy};
+    return http_reply_stream(request, content_type, NULL,
+                             spool_start(&body, rest, done, execution, service->options.client_timeout_ms));
 }

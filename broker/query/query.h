@@ -18,7 +18,7 @@ typedef struct {
     SpillArea *spill_area;
     size_t thread_count;
     size_t slot_count;
-    int64_t queue_wait_ms;
+    int64_t queue_wait_ms, client_timeout_ms;
 } QueryOptions;
 
 QueryService *query_service_new(Cluster *cluster, QueryOptions options);
@@ -64,6 +64,10 @@ typedef struct {
 /* For a POST route's handler. */
 MUST_USE Status query_serve(QueryService *service, const QueryLanguage *language, HttpRequest *request,
                             Error *error);
+
+/* A query that found no slot or memory free runs on trial, and is planned again if it turns out long. Call
+ * this in QueryLanguage.plan before doing what must not be done twice. */
+MUST_USE Status query_end_trial(Query *query, Error *error);
 
 /* Cancels the user's running queries with this id, or for an admin anyone's, and tells whether there were
  * any. */

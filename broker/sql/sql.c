@@ -49,6 +49,7 @@ static Status change_tables(Query *query, const Session *session, const Statemen
     /* A mistake in how the answer is to be written must show before anything changes. */
     SqlRelation result = rows_finish(&(SqlRows){&query->builder});
     TRY(results_prepare(query, &result, session->zone, out, error));
+    TRY(query_end_trial(query, error));
     TRY(change_loads(statement->change) ? load_and_wait(query, &result, error)
                                         : define_table(query, statement->change, &result, error));
     /* What is done is reported as done, however late. */

@@ -73,12 +73,34 @@ static void *allocate(size_t size_bytes) {
     return block;
 }
 
+/* How much may be kept without taking the process past the topmost budget. */
+static size_t room_to_keep(const Budget *budget) {
+    while (budget && budget->parent)
+        budget = budget->parent;
+    if (!budget || !budget->limit_bytes)
+        return keep_limit_bytes;
+    size_t used_bytes = budget->used_bytes;
+    return MIN(keep_limit_bytes, budget->limit_bytes - MIN(used_bytes, budget->limit_bytes));
+}
+
+/* Under the lock. The largest blocks go first. */
+static void keep_only(size_t size_bytes) {
+    for (SizeClass *class = classes + CLASS_COUNT - 1; kept_bytes > size_bytes;) {
+        if (class->blocks)
+            free(pop(class));
+        else
+            class --;
+    }
+}
+
 void *memory_take(Budget *budget, size_t *size_bytes) {
     SizeClass *class = class_of(size_bytes);
-    for (; budget; budget = budget->parent)
-        budget->used_bytes += *size_bytes;
+    for (Budget *each = budget; each; each = each->parent)
+        each->used_bytes += *size_bytes;
     g_mutex_lock(&lock);
     void *block = pop(class);
+    if (!block)
+        keep_only(room_to_keep(budget));
     g_mutex_unlock(&lock);
     return block ? block : allocate(*size_bytes);
 }
@@ -86,12 +108,12 @@ void *memory_take(Budget *budget, size_t *size_bytes) {
 void memory_give(Budget *budget, void *block, size_t size_bytes) {
     if (!block)
         return;
-    for (; budget; budget = budget->parent)
-        budget->used_bytes -= size_bytes;
+    for (Budget *each = budget; each; each = each->parent)
+        each->used_bytes -= size_bytes;
 #ifndef HENGE_SANITIZED /* reuse would hide a use after free */
     SizeClass *class = class_of(&size_bytes);
     g_mutex_lock(&lock);
-    if (kept_bytes + size_bytes <= keep_limit_bytes) {
+    if (kept_bytes + size_bytes <= room_to_keep(budget)) {
         KeptBlock *kept = g_steal_pointer(&block);
         *kept = (KeptBlock){class->blocks, size_bytes};
         class->blocks = kept;
@@ -114,16 +136,12 @@ void memory_keep_at_most(size_t size_bytes) {
 }
 
 void memory_trim(void) {
-    bool freed = false;
     for (SizeClass *class = classes; class < classes + CLASS_COUNT; class ++) {
         g_mutex_lock(&lock);
-        for (size_t idle = class->idle_count; idle > 0; idle--) {
+        for (size_t idle = class->idle_count; idle > 0; idle--)
             free(pop(class));
-            freed = true;
-        }
         class->idle_count = class->count;
         g_mutex_unlock(&lock);
     }
-    if (freed)
-        malloc_trim(0);
+    malloc_trim(0);
 }

@@ -1,6 +1,7 @@
 #include "common/exec/execution.h"
 
 #include "common/base/time/timestamp.h"
+#include "common/exec/admission.h"
 
 /* Asking after the client is a system call, so short queries never do. */
 enum { CLIENT_CHECK_PERIOD_MS = 50 };
@@ -27,6 +28,7 @@ Status execution_check_wanted(Execution *execution, Error *error) {
 
 Status execution_check(Execution *execution, Error *error) {
     TRY(execution_check_wanted(execution, error));
+    TRY(admission_check_trial(execution, error));
     const Budget *own = &execution->budget;
     if (!budget_exceeded(own))
         return STATUS_OK;

@@ -22,8 +22,11 @@ typedef struct {
     _Atomic int64_t next_client_check_ms;
     SpillArea *spill_area; /* NULL if nothing may spill */
     int priority;          /* the pool helps the highest first */
-    bool admitted;         /* see admission.h */
     bool profiled;         /* operators take the time */
+    /* See admission.h. */
+    bool admitted, is_known_long;
+    atomic_bool outgrown;
+    _Atomic int64_t trial_end_ms; /* 0 if it is not on trial */
 } Execution;
 
 /* STATUS_CANCELLED or STATUS_TIMEOUT. */

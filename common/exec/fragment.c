@@ -1,5 +1,6 @@
 #include "common/exec/fragment.h"
 
+#include "common/base/charge.h"
 #include "common/exec/admission.h"
 #include "common/exec/profile.h"
 #include "common/exec/scan/scan.h"
@@ -17,6 +18,7 @@ typedef struct {
     const SegmentSlice *slices;
     size_t slice_count;
     FrameSink sink;
+    Execution *execution;
     GMutex sink_lock;
     Outbox *outboxes; /* one for each worker */
     size_t outbox_count;
@@ -49,6 +51,7 @@ static Status send_frame(void *context, size_t worker, Error *error) {
     Buffer *frame = &fragment->outboxes[worker].frame;
     if (frame->size == 0)
         return STATUS_OK;
+    TRY(admission_end_trial(fragment->execution, error));
     g_mutex_lock(&fragment->sink_lock);
     Status status = fragment->sink.send(fragment->sink.context, buffer_bytes(frame), error);
     g_mutex_unlock(&fragment->sink_lock);
@@ -91,15 +94,17 @@ static Status read_request(Bytes request, Arena *arena, Execution *execution, co
     return fragment_unpack(&(Builder){arena}, &fields, plan, error);
 }
 
-Status fragment_run(Bytes request, const SegmentSlice *slices, size_t slice_count, Execution *execution,
-                    FrameSink sink, Error *error) {
+static Status attempt(Bytes request, const SegmentSlice *slices, size_t slice_count, Execution *execution,
+                      FrameSink sink, Error *error) {
     g_auto(Arena) arena = {.budget = &execution->budget};
-    arena_defer(&arena, (GDestroyNotify)admission_leave, execution);
     const Plan *plan;
     TRY(read_request(request, &arena, execution, &plan, error));
 
     Fragment *fragment = arena_new(&arena, Fragment);
-    *fragment = (Fragment){slices, slice_count, sink,
+    *fragment = (Fragment){slices,
+                           slice_count,
+                           sink,
+                           execution,
                            .outboxes = arena_array(&arena, Outbox, execution->thread_count),
                            .outbox_count = execution->thread_count};
     for (size_t i = 0; i < fragment->outbox_count; i++)
@@ -111,4 +116,17 @@ Status fragment_run(Bytes request, const SegmentSlice *slices, size_t slice_coun
     Operator *top = operator_build(&arena, plan, execution, (Sources){make_scan, fragment});
     TRY(operator_drain(top, (Consumer){take_rows, send_frame, fragment}, error));
     return execution->profiled ? send_profile(fragment, top, error) : STATUS_OK;
+}
+
+Status fragment_run(Bytes request, const SegmentSlice *slices, size_t slice_count, Execution *execution,
+                    FrameSink sink, Error *error) {
+    g_auto(Charge) message = {&execution->budget};
+    charge_set(&message, request.size);
+    for (;;) {
+        Status status = attempt(request, slices, slice_count, execution, sink, error);
+        bool starts_again = status != STATUS_OK && execution->outgrown;
+        admission_leave(execution);
+        if (!starts_again)
+            return status;
+    }
 }

@@ -3,6 +3,7 @@
 #include <netdb.h>
 #include <poll.h>
 
+#include "common/base/charge.h"
 #include "common/base/pack.h"
 #include "common/base/time/timestamp.h"
 #include "common/net/curve.h"
@@ -36,7 +37,8 @@ struct RemoteCall {
     bool sent, ended;
     bool drained; /* nothing can arrive without `descriptor` becoming readable */
     uint32_t frame_count;
-    size_t uncredited_bytes;
+    size_t window_bytes, uncredited_bytes;
+    Charge unread;
     int64_t heard_ms;
 };
 
@@ -154,6 +156,7 @@ Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error)
     call->remote = remote_ref(remote);
     call->hang_ups = remote->hang_ups;
     call->id = ++remote->dialer->last_call;
+    call->window_bytes = WIRE_FIRST_WINDOW_BYTES;
     wire_compose(header_of(call, WIRE_REQUEST, 0), request, &call->message);
     while (!call->sent && (call->socket = take_idle(remote))) {
         call->sent = send_message(call, &call->message);
@@ -170,6 +173,8 @@ Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error)
     return STATUS_OK;
 }
 
+void call_count_against(RemoteCall *call, Budget *budget) { call->unread.budget = budget; }
+
 void call_destroy(RemoteCall *call) {
     Remote *remote = call->remote;
     Error ignored;
@@ -182,6 +187,7 @@ void call_destroy(RemoteCall *call) {
     }
     g_clear_pointer(&call->socket, zmq_close);
     zmq_msg_close(&call->message);
+    charge_clear(&call->unread);
     remote_unref(remote);
     g_free(call);
 }
@@ -195,6 +201,16 @@ static Status decode_failure(RemoteCall *call, Bytes payload, Error *error) {
         return lose(call, "sent a damaged message", error);
     error_format(error, status, "%.*s", (int)message.size, message.data);
     return hint.size ? error_hint(error, "%.*s", (int)hint.size, hint.data) : status;
+}
+
+/* Returns by how much. */
+static size_t widen_window(RemoteCall *call) {
+    const Budget *budget = call->unread.budget;
+    if (call->window_bytes >= WIRE_WINDOW_BYTES ||
+        (budget && budget_is_short(budget, budget->limit_bytes / 3)))
+        return 0;
+    call->window_bytes *= 2;
+    return call->window_bytes / 2;
 }
 
 static Status take_message(RemoteCall *call, Bytes *frame, Error *error) {
@@ -218,8 +234,10 @@ static Status take_message(RemoteCall *call, Bytes *frame, Error *error) {
     *frame = payload;
     call->frame_count++;
     call->uncredited_bytes += payload.size;
-    if (call->ended || call->uncredited_bytes < WIRE_WINDOW_BYTES / 4)
+    charge_set(&call->unread, call->ended ? payload.size : call->window_bytes + payload.size);
+    if (call->ended || call->uncredited_bytes < call->window_bytes / 4)
         return STATUS_OK;
+    call->uncredited_bytes += widen_window(call);
     uint32_t credit = MIN(call->uncredited_bytes, UINT32_MAX);
     call->uncredited_bytes -= credit;
     return send_control(call, WIRE_CREDIT, credit, (Bytes){0}, error);

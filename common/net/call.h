@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/base/bytes.h"
+#include "common/base/memory.h"
 #include "common/base/status.h"
 
 /* One for each process. Thread-safe. */
@@ -36,6 +37,9 @@ typedef struct RemoteCall RemoteCall;
 
 /* Waits to look a name up, but not for a connection. */
 MUST_USE Status call_start(Remote *remote, Bytes request, RemoteCall **out, Error *error);
+
+/* Counts the frames that may lie unread against `budget`, and lets fewer come while that is short. */
+void call_count_against(RemoteCall *call, Budget *budget);
 
 /* Cancels the call unless it has ended. */
 void call_destroy(RemoteCall *call);

@@ -111,7 +111,8 @@ static void finish(Exchange *exchange, Status status, const Error *error) {
 /* Returns NULL if it refuses the request. */
 static Exchange *admit(Listener *listener, WireHeader header, zmq_msg_t *route, zmq_msg_t *request) {
     Exchange *exchange = g_new(Exchange, 1);
-    *exchange = (Exchange){{exchange}, listener, .call = header.call, .credit_bytes = WIRE_WINDOW_BYTES};
+    *exchange =
+        (Exchange){{exchange}, listener, .call = header.call, .credit_bytes = WIRE_FIRST_WINDOW_BYTES};
     zmq_msg_init(&exchange->route);
     zmq_msg_init(&exchange->request);
     zmq_msg_move(&exchange->route, route);

@@ -21,8 +21,10 @@
 
 enum {
     WIRE_VERSION = 1,
-    WIRE_WINDOW_BYTES = 4 << 20, /* the server stops once this much is unread */
     WIRE_LARGEST_REQUEST_BYTES = 1 << 30,
+    /* The server stops once a window is unread. The client widens it with its credits, memory permitting. */
+    WIRE_FIRST_WINDOW_BYTES = 256 << 10,
+    WIRE_WINDOW_BYTES = 4 << 20,
     WIRE_ALIVE_MS = 500,
     WIRE_SILENCE_MS = 3000,
 };

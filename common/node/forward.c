@@ -47,9 +47,11 @@ void forward_overlord_routes(Node *node, Catalog *catalog) {
         {"POST", "/druid/indexer/v1/uploads", PERMIT_LOADER, forward_to_overlord, HTTP_PART_BYTES,
          .take_part = forward_to_overlord},
         {"POST", "/druid/indexer/v1/suggest", PERMIT_LOADER, forward_to_overlord, TASK_BODY_LIMIT_BYTES,
-         .patience_seconds = 3600},
-        {NULL, "/druid/indexer/...", PERMIT_USER, forward_to_overlord, TASK_BODY_LIMIT_BYTES},
-        {"POST", "/druid/v2/sql/task", PERMIT_LOADER, forward_to_overlord, TASK_BODY_LIMIT_BYTES},
+         .patience_seconds = 3600, .is_forwarded = true},
+        {NULL, "/druid/indexer/...", PERMIT_USER, forward_to_overlord, TASK_BODY_LIMIT_BYTES,
+         .is_forwarded = true},
+        {"POST", "/druid/v2/sql/task", PERMIT_LOADER, forward_to_overlord, TASK_BODY_LIMIT_BYTES,
+         .is_forwarded = true},
     };
     node_add_routes(node, routes, G_N_ELEMENTS(routes), catalog);
 }
@@ -57,7 +59,7 @@ void forward_overlord_routes(Node *node, Catalog *catalog) {
 void forward_coordinator_routes(Node *node, Catalog *catalog) {
     static const HttpRoute routes[] = {
         {"POST", "/druid/coordinator/v1/lookups/...", PERMIT_ADMIN, forward_to_coordinator,
-         DOCUMENT_MOST_BYTES},
+         DOCUMENT_MOST_BYTES, .is_forwarded = true},
         {"POST", "/druid/coordinator/v1/verify", PERMIT_ADMIN, forward_to_coordinator,
          .patience_seconds = 3600},
         {"POST", "/druid/coordinator/v1/recover", PERMIT_ADMIN, forward_to_coordinator,

@@ -12,7 +12,13 @@
 #include "common/node/status_routes.h"
 #include "common/vector/isa.h"
 
-enum { TRIM_PERIOD_SECONDS = 5, KEPT_SHARE = 4 /* a quarter of the memory setting is kept for reuse */ };
+enum {
+    TRIM_PERIOD_SECONDS = 5,
+    KEPT_SHARE = 4, /* of the memory setting, at most, is kept for reuse */
+    /* Of the memory setting stays outside the budget: for the program, malloc's gaps, and each query's batch
+     * beyond it. */
+    UNCOUNTED_SHARE = 8,
+};
 
 static GMutex lock; /* guards the three below */
 static bool serving, stopping;
@@ -29,7 +35,7 @@ Status node_init(Role role, int argc, char **argv, Node *node, Error *error) {
     const Settings *settings = &node->settings;
     log_configure(role_name(role), settings->log_level);
     isa_current = MIN(isa_best(), (Isa)settings->isa);
-    node->budget.limit_bytes = settings->memory_bytes;
+    node->budget.limit_bytes = settings->memory_bytes - settings->memory_bytes / UNCOUNTED_SHARE;
     memory_keep_at_most(settings->memory_bytes / KEPT_SHARE);
     node->spill_area =
         (SpillArea){settings->dir, g_strdup(role_name(role)), {.limit_bytes = settings->spill_limit_bytes}};
@@ -95,7 +101,7 @@ static Status bind_port(Node *node, Error *error) {
     if (settings->admin_password && !node->loopback_only && !node->tls.key)
         log_warning("passwords cross the network in the clear without tls-certificate");
     node->port = settings->port;
-    TRY(http_server_open(settings->listen, &node->port, &node->budget, &node->server, error));
+    TRY(http_server_open(settings, &node->port, &node->budget, &node->server, error));
     node->url = address_url(settings, node->port);
     g_free(node->spill_area.node);
     node->spill_area.node = g_strdup_printf("%s %s", role_name(node->role), node->url);

@@ -11,7 +11,7 @@
 
 static Status get_status(void *context, HttpRequest *request, Error *error G_GNUC_UNUSED) {
     const Node *node = ((NodeStatus *)context)->node;
-    json_int_t limit = node->budget.limit_bytes, used = node->budget.used_bytes;
+    json_int_t limit = node->settings.memory_bytes, used = node->budget.used_bytes;
     json_t *memory = json_pack("{sI sI sI sI si}", "maxMemory", limit, "totalMemory", limit, "freeMemory",
                                MAX(limit - used, 0), "usedMemory", used, "directMemory", 0);
     json_t *henge = json_pack("{ss ss ss sI}", "version", HENGE_VERSION, "role", role_name(node->role), "isa",
@@ -79,7 +79,7 @@ void status_routes_add(NodeStatus *status) {
                               "Resident memory, mapped files included.", .read = read_resident_bytes};
     static Metric start = {"process_start_time_seconds", METRIC_GAUGE, "When the node started."};
     used.context = &node->budget;
-    metric_set(&limit, node->budget.limit_bytes);
+    metric_set(&limit, node->settings.memory_bytes);
     metric_set(&start, g_get_real_time() / G_USEC_PER_SEC);
     metrics_register(&used);
     metrics_register(&limit);

@@ -1,17 +1,27 @@
-/* turns.h: lets only so many threads do something at once. Thread-safe. */
+/* turns.h: shares out slots, or bytes, in the order in which they are asked for. Thread-safe. */
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-/* Set `free_count` and leave the rest zero. */
+#include "common/base/status.h"
+
+/* Set `capacity` and leave the rest zero. */
 typedef struct {
-    size_t free_count; /* guarded by the lock */
-    GMutex lock;
-    GCond freed;
+    size_t capacity;
+    GMutex lock; /* guards the two below */
+    size_t taken;
+    GQueue waiting;
 } Turns;
 
-/* False if none came free within `wait_ms`. */
-bool turn_take(Turns *turns, int64_t wait_ms);
-void turn_end(Turns *turns);
+typedef struct {
+    int64_t wait_ms;
+    Status (*check)(void *context, Error *error); /* optional: asked now and then whether to go on waiting */
+    void *context;
+} Patience;
+
+/* STATUS_BUSY, for which the caller fills `error`, if the wait was in vain. An `amount` beyond the capacity
+ * is granted while nothing else is taken. */
+MUST_USE Status turn_take(Turns *turns, size_t amount, Patience patience, Error *error);
+void turn_end(Turns *turns, size_t amount);
+
+bool turns_are_awaited(Turns *turns);

@@ -188,7 +188,7 @@ WIDE_ROWS = 30_000
 
 
 def load_wide_rows(scene, folder):
-    """More bytes than the buffers between a historical and a client hold."""
+    """More bytes than the buffers on the way to a client hold, if the broker may not use its disk."""
     with (folder / "wide.json").open("w") as file:
         file.writelines(json.dumps({"ts": day(1), "text": f"{i:01000}"}) + "\n" for i in range(WIDE_ROWS))
     source = {"type": "local", "files": [str(folder / "wide.json")]}
@@ -204,7 +204,7 @@ def unread_scan(scene):
 
 
 def test_a_running_query_keeps_its_segments(stage, tmp_path):
-    scene = stage(segment_retention="0ms", allow_local=tmp_path)
+    scene = stage(segment_retention="0ms", allow_local=tmp_path, spill_limit=1)
     wide = load_wide_rows(scene, tmp_path)
     unpinned = scene.load(rows_spec("other", [(1, 1)]))
     scene.load(rows_spec("other", [(1, 2)]))
@@ -221,7 +221,7 @@ def test_a_running_query_keeps_its_segments(stage, tmp_path):
 
 @pytest.mark.parametrize("fault", ["death", "damage"])
 def test_a_failure_after_the_first_byte_aborts_the_response(stage, tmp_path, fault):
-    scene = stage(allow_local=tmp_path)
+    scene = stage(allow_local=tmp_path, spill_limit=1)
     load_wide_rows(scene, tmp_path)
     with unread_scan(scene) as response:
         if fault == "death":

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote, urlsplit
@@ -211,3 +212,70 @@ def test_metrics_count_replies_in_prometheus_format(probe):
     ]
     assert buckets == sorted(buckets) and buckets[-1] == metrics["henge_http_request_seconds_count"] > 0
     assert probe.request("GET", "/metrics").text.count("# TYPE henge_http_replies_total counter") == 1
+
+
+def is_closed(connection):
+    with contextlib.suppress(ConnectionResetError):
+        return bool(select.select([connection], [], [], 0)[0]) and connection.recv(1) == b""
+    return True
+
+
+def post_head(size):
+    return f"POST /echo HTTP/1.1\r\nHost: a\r\nContent-Length: {size}\r\n\r\n".encode()
+
+
+def test_headers_past_their_limit_are_refused(probe):
+    assert probe.request("GET", "/status", headers={"X-Long": "x" * 60_000}).status == 200
+    assert probe.request("GET", "/status", headers={"X-Long": "x" * 66_000}).status == 431
+
+
+@pytest.mark.parametrize(
+    "start",
+    [b"GET /status HTTP/1.1\r\nX-Slow: ", post_head(9_000_000) + b"x" * 1_000_000],
+    ids=["headers", "body"],
+)
+def test_a_request_that_trickles_is_cut_off(build, tmp_path, start):
+    with running_probe(build, tmp_path / "probe", {"HENGE_CLIENT_TIMEOUT": "500ms"}) as node:
+        with send_raw(node, start) as raw, contextlib.suppress(ConnectionError):
+            wait_until(lambda: is_closed(raw) or not raw.send(b"x"), pause=0.02)
+        assert "client-timeout" in node.log()
+        wait_until(lambda: node.metrics()["henge_memory_used_bytes"] == 0)
+
+
+def test_large_bodies_take_turns_and_a_stalled_one_makes_way(build, tmp_path):
+    body = b"x" * (5 << 20)
+    with running_probe(build, tmp_path / "probe", {"HENGE_MEMORY": "64M"}) as node:
+        with send_raw(node, post_head(16 << 20) + body) as stalled, ThreadPoolExecutor(8) as pool:
+            wait_until(lambda: node.metrics()["henge_memory_used_bytes"] > len(body))
+            assert node.request("POST", "/echo", b"small").body == b"small" and not is_closed(stalled)
+            assert all(pool.map(lambda _: node.request("POST", "/echo", body).body == body, range(8)))
+            assert is_closed(stalled)
+        assert_error(node.request("POST", "/echo", b"[" + b"{}," * 1_000_000), 413, "memory setting")
+
+
+def test_a_body_that_finds_no_room_gets_429(build, tmp_path):
+    settings = {"HENGE_MEMORY": "64M", "HENGE_QUEUE_WAIT": "1ms"}
+    with (
+        running_probe(build, tmp_path / "probe", settings) as node,
+        send_raw(node, post_head(16 << 20) + b"x" * 100_000),
+    ):
+        wait_until(lambda: node.metrics()["henge_memory_used_bytes"] > 100_000)
+        assert_error(node.request("POST", "/echo", b"x" * (5 << 20)), 429, "memory setting")
+
+
+def test_at_the_limit_of_connections_an_idle_one_makes_way_and_busy_ones_do_not(build, tmp_path):
+    waiting = b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n"
+    with (
+        running_probe(build, tmp_path / "probe", {"HENGE_MEMORY": "64M"}) as node,
+        contextlib.ExitStack() as stack,
+    ):
+        for _ in range(255):
+            stack.enter_context(send_raw(node, waiting))
+        last = stack.enter_context(send_raw(node, b"GET /sta"))
+        wait_until(lambda: node.request("GET", "/status").status == 200 and is_closed(last), pause=0.05)
+
+        def is_refused():
+            stack.enter_context(send_raw(node, waiting))
+            return "limit of 256 connections" in node.request("GET", "/status").text
+
+        wait_until(is_refused)

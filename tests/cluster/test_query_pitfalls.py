@@ -122,7 +122,7 @@ def start_reading(cluster, query, result_format, **context):
 
 def test_a_reply_that_fails_midway_cannot_pass_for_whole(up, tmp_path):
     """The reply is far longer than all the buffers on its way, so the historical is needed to the end."""
-    cluster = up(allow_local=[tmp_path], memory="256M")
+    cluster = up(allow_local=[tmp_path], memory="256M", spill_limit=1)
     load_words(cluster, "t", tmp_path, 400_000, [D1])
     query = "SELECT RPAD(u, 250, '.') FROM t"
     for stop, context in [(cluster.pause, {"timeout": 3000}), (cluster.kill, {})]:

@@ -117,7 +117,6 @@ SWAP(Status, http_reply, HttpRequest *request, unsigned code, const char *conten
 }
 
 SWAP(Status, http_reply_stream, HttpRequest *request, const char *type, Buffer *first, HttpStream stream) {
-    buffer_clear(first);
     stream.destroy(stream.state);
     return STATUS_OK;
 }

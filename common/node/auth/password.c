@@ -26,12 +26,12 @@ Status password_check_form(const char *password, Error *error) {
 }
 
 Status password_take_turn(Error *error) {
-    if (turn_take(&turns, QUEUE_LIMIT_MS))
+    if (turn_take(&turns, 1, (Patience){QUEUE_LIMIT_MS}, error) == STATUS_OK)
         return STATUS_OK;
     return error_set(error, STATUS_BUSY, "too many passwords are waiting to be checked");
 }
 
-void password_end_turn(void) { turn_end(&turns); }
+void password_end_turn(void) { turn_end(&turns, 1); }
 
 static bool work_out(const char *password, PasswordHash *out) {
     return crypto_pwhash_str(out->text, password, strlen(password), HASH_PASSES, HASH_MEMORY_BYTES) == 0;

@@ -80,10 +80,7 @@ void http_fail_as(HttpRequest *request, unsigned code, const char *name) {
 }
 
 static void take_reply(HttpRequest *request, Buffer *body) {
-    for (Budget *budget = body->budget; budget; budget = budget->parent)
-        budget->used_bytes -= body->capacity;
-    request->reply = (Buffer){NULL, body->data, body->size, body->capacity};
-    *body = (Buffer){.budget = body->budget};
+    request->reply = buffer_hand_over(body, request->server->budget);
 }
 
 static Status queue(HttpRequest *request, unsigned code, const char *content_type,
@@ -149,6 +146,8 @@ void http_reply_error(HttpRequest *request, const Error *error) {
     LOG_AT(status == STATUS_IO || status == STATUS_CORRUPT ? LEVEL_ERROR : LEVEL_DEBUG, "a request failed",
            log_text("route", request->route ? request->route->path : ""), log_number("code", code),
            log_cause(error), {0});
+    if (code == MHD_HTTP_TOO_MANY_REQUESTS)
+        http_add_header(request, "Retry-After", "1");
     g_autofree char *message = error_describe(error);
     const char *name = request->failure_name ? request->failure_name : failures[status].name;
     http_reply_json(request, code,
@@ -158,20 +157,18 @@ void http_reply_error(HttpRequest *request, const Error *error) {
 
 static Status pull_piece(HttpRequest *request, Error *error) {
     request->reply.size = request->reply_offset = 0;
-    http_pause_timeout(request);
+    http_enter(request, PHASE_WORKING);
     Status status =
         request->stream.next(request->stream.state, &request->reply, &request->stream_done, error);
-    http_resume_timeout(request);
+    http_enter(request, PHASE_SENDING);
     return status;
 }
 
 static ssize_t abort_stream(HttpRequest *request, const Error *error) {
     log_warning("broke off a reply", log_text("route", request->route->path), log_cause(error));
-    /* Without chunks a clean close marks the end, so only a reset can tell of failure. Connecting to no
-     * address sends one at once, ahead of the orderly shutdown that libmicrohttpd begins. */
-    struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
-    if (!request->chunks_understood && connect(request->socket, &nowhere, sizeof nowhere) != 0)
-        log_warning("cannot reset a connection");
+    /* Without chunks a clean close marks the end, so only a reset can tell of failure. */
+    if (!request->chunks_understood)
+        caller_reset(request->caller);
     return MHD_CONTENT_READER_END_WITH_ERROR;
 }
 

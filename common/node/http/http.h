@@ -52,6 +52,7 @@ typedef struct {
     HttpHandler take_part;
     int patience_seconds;      /* how long http_forward waits for an answer; 0 for half a minute */
     size_t answer_limit_bytes; /* how much of one http_forward holds; 0 for 1 GiB */
+    bool is_forwarded;         /* the body is not parsed here, so no memory is set aside for that */
 } HttpRoute;
 
 /* The decoded part of the path that matched {name}: valid UTF-8 without NUL, and otherwise the user's.
@@ -62,7 +63,7 @@ const char *http_parameter(const HttpRequest *request, const char *name);
 const char *http_argument(const HttpRequest *request, const char *name);
 bool http_has_argument(const HttpRequest *request, const char *name, const char *value); /* if it repeats */
 const char *http_header(const HttpRequest *request, const char *name);                   /* NULL if absent */
-Bytes http_body(const HttpRequest *request);
+Bytes http_body(const HttpRequest *request); /* only until the handler returns */
 
 /* Never NULL. On a node without authentication it is user_anyone, who may do everything. */
 const User *http_user(const HttpRequest *request);

@@ -2,17 +2,15 @@
 #include "common/node/http/http_server.h"
 
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
-#include "common/base/file.h"
 #include "common/base/time/timestamp.h"
 #include "common/node/metrics.h"
 
 enum {
-    CONNECTION_LIMIT = 4096,
-    CONNECTION_BYTES = 128 << 10, /* bounds a request's headers, and a chunk of a streamed reply */
     THREAD_STACK_BYTES = 8 << 20,
-    SILENCE_LIMIT_SECONDS = 300,
+    BODIES_SHARE = 3, /* of the budget; their documents have as much again */
     STOP_GRACE_MS = 3000,
     /* Most clients read no reply until they have sent their body, so a refused one is read up to this. */
     DISCARD_LIMIT_BYTES = 64 << 20,
@@ -23,15 +21,6 @@ typedef struct {
     void *context;
     char **parts; /* of its path */
 } Mount;
-
-struct HttpServer {
-    Descriptor socket;
-    Budget *budget;
-    GArray *mounts;
-    Gatekeeper *gatekeeper;
-    struct MHD_Daemon *daemon;
-    atomic_bool stopping;
-};
 
 static Metric running = {"henge_http_requests_running", METRIC_GAUGE, "HTTP requests being served."};
 static Metric durations = {"henge_http_request_seconds", METRIC_DURATIONS, "Time to serve an HTTP request."};
@@ -93,9 +82,9 @@ static Status admit(HttpRequest *request, const char *path, Error *error) {
     Status status = find_route(request, path, &unrouted);
     unsigned code = request->failure_code;
     request->failure_code = 0;
-    http_pause_timeout(request);
+    http_enter(request, PHASE_WORKING);
     Status verdict = gatekeeper_admit(request->server->gatekeeper, request, error);
-    http_resume_timeout(request);
+    http_enter(request, PHASE_RECEIVING);
     TRY(verdict);
     request->failure_code = code;
     if (status != STATUS_OK)
@@ -103,14 +92,13 @@ static Status admit(HttpRequest *request, const char *path, Error *error) {
     return status;
 }
 
-static Status check_body_size(HttpRequest *request, uint64_t size_bytes, Error *error) {
-    size_t limit_bytes = request->route->body_limit_bytes;
-    limit_bytes = limit_bytes ? limit_bytes : HTTP_DEFAULT_BODY_LIMIT_BYTES;
-    if (size_bytes <= limit_bytes || request->route->take_part)
+static Status check_connection(HttpRequest *request, Error *error) {
+    if (!caller_is_excess(request->caller))
         return STATUS_OK;
-    http_fail_as(request, MHD_HTTP_CONTENT_TOO_LARGE, NULL);
-    return error_set(error, STATUS_LIMIT, "the request's body is longer than the limit of %zu bytes",
-                     limit_bytes);
+    http_add_header(request, "Connection", "close");
+    error_format(error, STATUS_BUSY, "this node has reached its limit of %zu connections",
+                 callers_limit(request->server->callers));
+    return error_hint(error, "Try again later.");
 }
 
 static Status check_body_encoding(HttpRequest *request, Error *error) {
@@ -138,15 +126,17 @@ static Status place_part(HttpRequest *request, Error *error) {
 static void refuse(HttpRequest *request, const Error *error) {
     request->refusal = arena_copy(request->arena, error, sizeof *error);
     request->route = NULL;
-    buffer_clear(&request->body);
+    body_release(request);
 }
 
 static void take_headers(HttpRequest *request, const char *path) {
     const char *length = http_header(request, "Content-Length");
     uint64_t size_bytes = length ? g_ascii_strtoull(length, NULL, 10) : 0;
+    request->declared_bytes = size_bytes;
     Error error;
-    if (admit(request, path, &error) == STATUS_OK && check_body_encoding(request, &error) == STATUS_OK &&
-        check_body_size(request, size_bytes, &error) == STATUS_OK && place_part(request, &error) == STATUS_OK)
+    if (check_connection(request, &error) == STATUS_OK && admit(request, path, &error) == STATUS_OK &&
+        check_body_encoding(request, &error) == STATUS_OK &&
+        body_check_size(request, size_bytes, &error) == STATUS_OK && place_part(request, &error) == STATUS_OK)
         return;
     refuse(request, &error);
     if (size_bytes > DISCARD_LIMIT_BYTES || http_header(request, "Expect"))
@@ -158,15 +148,16 @@ static Status take_parts(HttpRequest *request, Bytes *piece, Error *error) {
     const HttpRoute *route = request->route;
     for (size_t room;
          route->take_part && piece->size > (room = route->body_limit_bytes - request->body.size);) {
-        buffer_append(&request->body, piece->data, room);
+        TRY(body_append(request, (Bytes){piece->data, room}, error));
         *piece = (Bytes){piece->data + room, piece->size - room};
         request->more_follows = true;
-        http_pause_timeout(request);
+        http_enter(request, PHASE_WORKING);
         Status status = route->take_part(request->route_context, request, error);
-        http_resume_timeout(request);
+        http_enter(request, PHASE_RECEIVING);
         request->more_follows = false;
         request->part.offset += request->body.size;
-        request->body.size = request->received_bytes = 0;
+        request->received_bytes = 0;
+        body_release(request); /* so that long uploads take turns */
         TRY(status);
     }
     return STATUS_OK;
@@ -175,30 +166,47 @@ static Status take_parts(HttpRequest *request, Bytes *piece, Error *error) {
 /* Returns whether the connection is still worth reading. */
 static bool take_body(HttpRequest *request, Bytes piece) {
     Error error;
+    caller_note_progress(request->caller, piece.size);
     if (request->route && take_parts(request, &piece, &error) != STATUS_OK)
         refuse(request, &error);
     request->received_bytes += piece.size;
-    if (request->route && check_body_size(request, request->received_bytes, &error) != STATUS_OK)
+    if (request->route && (body_check_size(request, request->received_bytes, &error) != STATUS_OK ||
+                           body_append(request, piece, &error) != STATUS_OK))
         refuse(request, &error);
-    if (request->route)
-        buffer_append(&request->body, piece.data, piece.size);
     return request->route || request->received_bytes <= DISCARD_LIMIT_BYTES;
 }
 
 static void answer(HttpRequest *request) {
     if (request->server->stopping)
         http_add_header(request, "Connection", "close");
+    Error error;
+    if (request->route && body_prepare_parsing(request, &error) != STATUS_OK)
+        refuse(request, &error);
     if (request->refusal) {
+        http_enter(request, PHASE_SENDING);
         http_reply_error(request, request->refusal);
         return;
     }
-    Error error;
-    http_pause_timeout(request);
+    http_enter(request, PHASE_WORKING);
     Status status = request->route->handle(request->route_context, request, &error);
-    http_resume_timeout(request);
+    body_release(request);
+    http_enter(request, PHASE_SENDING);
     g_assert((status == STATUS_OK) == (request->reply_code != 0));
     if (status != STATUS_OK)
         http_reply_error(request, &error);
+}
+
+static int socket_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode event) {
+    HttpServer *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED)
+        caller_close(server->callers, *client);
+    else
+        *client = caller_open(server->callers, socket_of(connection));
 }
 
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection) {
@@ -207,11 +215,13 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     HttpRequest *request = arena_new(arena, HttpRequest);
     request->server = server;
     request->connection = connection;
-    request->socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    request->caller = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request->socket = socket_of(connection);
     request->arena = arena;
     request->start_us = g_get_monotonic_time();
     request->target = arena_string(arena, text_of(target ? target : ""));
-    request->body.budget = server->budget;
+    request->body.budget = request->reply.budget = request->document.budget = server->budget;
+    caller_enter(request->caller, PHASE_RECEIVING);
     metric_add(&running, 1);
     return request;
 }
@@ -249,7 +259,9 @@ static void on_end(void *context G_GNUC_UNUSED, struct MHD_Connection *connectio
         metric_add(&replies[CLAMP(request->reply_code / 100, 2, 5) - 2], 1);
         metric_observe(&durations, g_get_monotonic_time() - request->start_us);
     }
-    buffer_clear(&request->body);
+    caller_enter(request->caller, PHASE_IDLE);
+    body_release(request);
+    charge_clear(&request->document);
     buffer_clear(&request->reply);
     g_autofree Arena *arena = request->arena;
     arena_clear(arena);
@@ -261,20 +273,38 @@ static size_t keep_escapes(void *context G_GNUC_UNUSED, struct MHD_Connection *c
     return strlen(text);
 }
 
-void http_pause_timeout(HttpRequest *request) {
-    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0u);
+void http_enter(HttpRequest *request, Phase phase) {
+    caller_enter(request->caller, phase);
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              phase == PHASE_WORKING ? 0u : SILENCE_LIMIT_SECONDS);
 }
 
-void http_resume_timeout(HttpRequest *request) {
-    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              (unsigned)SILENCE_LIMIT_SECONDS);
+/* Connections inherit them. */
+static bool set_socket_options(int socket) {
+    static const struct {
+        int level, name, value;
+    } options[] = {
+        {SOL_SOCKET, SO_REUSEADDR, 1},
+        /* A client whose machine has vanished is noticed within half a minute, and its query cancelled. */
+        {SOL_SOCKET, SO_KEEPALIVE, 1},
+        {IPPROTO_TCP, TCP_KEEPIDLE, 10},
+        {IPPROTO_TCP, TCP_KEEPINTVL, 5},
+        {IPPROTO_TCP, TCP_KEEPCNT, 4},
+        /* Otherwise the kernel holds megabytes for a slow reader, and hides its progress. */
+        {IPPROTO_TCP, TCP_NOTSENT_LOWAT, 256 << 10},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (setsockopt(socket, options[i].level, options[i].name, &options[i].value, sizeof(int)) != 0)
+            return false;
+    return true;
 }
 
 static void clear_mount(void *mount) { g_strfreev(((Mount *)mount)->parts); }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpServer, http_server_destroy)
 
-Status http_server_open(const char *address, int *port, Budget *budget, HttpServer **out, Error *error) {
+Status http_server_open(const Settings *settings, int *port, Budget *budget, HttpServer **out, Error *error) {
+    const char *address = settings->listen;
     g_autofree char *service = g_strdup_printf("%d", *port);
     struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, *found;
     if (getaddrinfo(address, service, &hints, &found) != 0)
@@ -289,12 +319,14 @@ Status http_server_open(const char *address, int *port, Budget *budget, HttpServ
     freeaddrinfo(found);
 
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
+    server->settings = settings;
     server->budget = budget;
+    server->bodies.capacity = server->documents.capacity = budget->limit_bytes / BODIES_SHARE;
+    server->callers = callers_new(budget, settings->client_timeout_ms, &server->bodies);
     server->mounts = g_array_new(false, false, sizeof(Mount));
     g_array_set_clear_func(server->mounts, clear_mount);
     server->socket = socket(local.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (server->socket < 0 ||
-        setsockopt(server->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+    if (server->socket < 0 || !set_socket_options(server->socket) ||
         bind(server->socket, &local.any, length) != 0 || listen(server->socket, SOMAXCONN) != 0 ||
         getsockname(server->socket, &local.any, &length) != 0) {
         error_format_errno(error, "cannot listen on %s, port %d", address, *port);
@@ -344,10 +376,11 @@ Status http_server_start(HttpServer *server, Gatekeeper *gatekeeper, const TlsFi
         metrics_register(&replies[i]);
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->socket},
-        {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)callers_limit(server->callers) + EXCESS_CONNECTIONS},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES},
         {MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_LIMIT_SECONDS},
         {MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_end},
         {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)keep_escapes},
@@ -375,6 +408,7 @@ void http_server_destroy(HttpServer *server) {
     g_assert(!server->daemon);
     if (server->socket >= 0)
         close(server->socket);
+    callers_destroy(server->callers);
     g_array_unref(server->mounts);
     g_free(server);
 }

@@ -4,11 +4,14 @@
 #include <microhttpd.h>
 
 #include "common/base/arena.h"
+#include "common/base/charge.h"
+#include "common/base/file.h"
 #include "common/node/auth/gatekeeper.h"
+#include "common/node/http/callers.h"
 #include "common/node/http/tls.h"
 
-/* Binds `address` and *port, and stores the port that it got. Request bodies count against `budget`. */
-MUST_USE Status http_server_open(const char *address, int *port, Budget *budget, HttpServer **out,
+/* Binds *port, and stores the port that it got. Connections, bodies and replies count against `budget`. */
+MUST_USE Status http_server_open(const Settings *settings, int *port, Budget *budget, HttpServer **out,
                                  Error *error);
 void http_server_add_routes(HttpServer *server, const HttpRoute *routes, size_t count, void *context);
 
@@ -24,9 +27,22 @@ MUST_USE Status http_server_start(HttpServer *server, Gatekeeper *gatekeeper, co
 void http_server_stop(HttpServer *server);
 void http_server_destroy(HttpServer *server);
 
+struct HttpServer {
+    Descriptor socket;
+    const Settings *settings;
+    Budget *budget;
+    Turns bodies, documents; /* in bytes; see body.c */
+    Callers *callers;
+    GArray *mounts;
+    Gatekeeper *gatekeeper;
+    struct MHD_Daemon *daemon;
+    atomic_bool stopping;
+};
+
 struct HttpRequest {
     HttpServer *server;
     struct MHD_Connection *connection;
+    Caller *caller;
     int socket;
     Arena *arena; /* holds the request too; a pointer, because getters allocate from a const request */
     int64_t start_us;
@@ -42,6 +58,9 @@ struct HttpRequest {
     Error *refusal;
 
     Buffer body;
+    uint64_t declared_bytes; /* 0 if the length is not known */
+    size_t body_room_bytes, document_room_bytes;
+    Charge document;
     size_t received_bytes; /* since the last part; those thrown away included */
     HttpPart part;
     bool more_follows; /* while take_part runs */
@@ -60,6 +79,11 @@ struct HttpRequest {
 /* Sends `error` in Druid's shape. */
 void http_reply_error(HttpRequest *request, const Error *error);
 
-/* A connection is closed after some minutes of silence, which must not count while we are the silent side. */
-void http_pause_timeout(HttpRequest *request);
-void http_resume_timeout(HttpRequest *request);
+/* Says who is waiting for whom. The time in which we work is not held against the client. */
+void http_enter(HttpRequest *request, Phase phase);
+
+/* body.c */
+MUST_USE Status body_check_size(HttpRequest *request, uint64_t size_bytes, Error *error);
+MUST_USE Status body_append(HttpRequest *request, Bytes piece, Error *error);
+MUST_USE Status body_prepare_parsing(HttpRequest *request, Error *error);
+void body_release(HttpRequest *request);

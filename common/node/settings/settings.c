@@ -232,6 +232,8 @@ static void derive_defaults(Role role, Settings *settings) {
         settings->memory_bytes = allowance.memory_bytes / 2;
     if (!settings->threads)
         settings->threads = allowance.core_count;
+    if (!settings->query_slots)
+        settings->query_slots = CLAMP(settings->memory_bytes / (4 << 20), 8, 256);
 }
 
 Status settings_load(Role role, int argc, char **argv, Settings *settings, Error *error) {

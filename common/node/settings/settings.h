@@ -55,7 +55,7 @@ typedef struct {
     int64_t stop_grace_ms;
     int64_t segment_wait_ms;
     int64_t query_slots;
-    int64_t queue_wait_ms;
+    int64_t queue_wait_ms, client_timeout_ms;
     int64_t task_slots;
     int64_t subtask_size_bytes;
     char **allow_local; /* absolute; ends with NULL */

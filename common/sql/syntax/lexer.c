@@ -175,6 +175,7 @@ static void read_symbol(Parser *parser, Token *token) {
 }
 
 static Token read_token(Parser *parser, size_t at) {
+    enum { TOKENS_PER_CHECK = 8192 };
     at = skip_blanks_and_comments(parser, at);
     Token token = {.position = (Position)at, .end = (Position)at, .key = ""};
     char first = byte_at(parser, at), second = byte_at(parser, at + 1), third = byte_at(parser, at + 2);
@@ -183,6 +184,9 @@ static Token read_token(Parser *parser, size_t at) {
     if (++parser->token_count > SQL_TOKEN_LIMIT)
         parser_fail(parser, token.position, STATUS_LIMIT, "the query has more than the limit of %d tokens",
                     SQL_TOKEN_LIMIT);
+    else if (parser->token_count % TOKENS_PER_CHECK == 0 && budget_exceeded(parser->arena->budget))
+        parser_fail(parser, token.position, STATUS_LIMIT,
+                    "the query's text needs more memory than the limit of this node's memory setting");
     else if (first == '\'' || first == '"')
         read_quoted(parser, &token, at);
     else if (g_ascii_toupper(first) == 'U' && second == '&' && (third == '\'' || third == '"'))
