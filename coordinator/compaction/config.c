@@ -66,14 +66,9 @@ static bool asks_for_rewriting(const json_t *task) {
            json_object_get(tuning, "indexSpec") || (partitions && !g_str_equal(partitions, "dynamic"));
 }
 
-static json_t *kept(Arena *arena, json_t *json) {
-    arena_defer(arena, (GDestroyNotify)json_decref, json);
-    return json;
-}
-
 static Status make_task(const Field *root, Arena *arena, CompactionConfig *config, Error *error) {
-    json_t *task = config->task =
-        kept(arena, json_pack("{s:s, s:s}", "type", TASK_TYPE_COMPACT, "dataSource", config->datasource));
+    json_t *task = config->task = json_kept(
+        arena, json_pack("{s:s, s:s}", "type", TASK_TYPE_COMPACT, "dataSource", config->datasource));
     for (size_t i = 0; i < G_N_ELEMENTS(passed_keys); i++) {
         Field part = field_child(root, passed_keys[i]);
         size_t count;
@@ -102,7 +97,7 @@ static Status make_task(const Field *root, Arena *arena, CompactionConfig *confi
 }
 
 Status compaction_config_parse(json_t *json, Arena *arena, CompactionConfig *out, Error *error) {
-    CompactionConfig config = {.normal = kept(arena, json_deep_copy(json))};
+    CompactionConfig config = {.normal = json_kept(arena, json_deep_copy(json))};
     Field root = {config.normal};
     TRY(require_known_keys(&root, keys, error));
     drop_nulls(config.normal);

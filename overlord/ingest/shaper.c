@@ -310,13 +310,7 @@ static Status take_records(RecordSink *sink, const Records *input, Error *error)
     g_hash_table_remove_all(shaper->fields);
     for (size_t i = 0; i < records.column_count; i++)
         g_hash_table_insert(shaper->fields, (void *)records.columns[i].name, (void *)&records.columns[i]);
-    shaper->sieve.records = &records;
-    shaper->sieve.dropped = arena_zeroed(arena, uint8_t, count);
-    shaper->sieve.dropped_count = 0;
-    for (size_t i = 0; i < records.fault_count; i++) {
-        const RecordFault *fault = &records.faults[i];
-        sieve_reject(&shaper->sieve, fault->row, &(Cell){0}, fault->column, fault->problem);
-    }
+    sieve_start(&shaper->sieve, &records, arena);
 
     TRY(apply_filter(shaper, shaper->format->filter, error));
     int64_t *times;
@@ -336,10 +330,7 @@ static Status take_records(RecordSink *sink, const Records *input, Error *error)
 }
 
 static void reject_record(RecordSink *sink, int64_t line, const char *cause) {
-    Sieve *sieve = &((Shaper *)sink)->sieve;
-    sieve->account->read++;
-    sieve->has_rejected = true;
-    account_reject(sieve->account, (Reject){sieve->input, sieve->file, true, line, (char *)cause});
+    sieve_reject_line(&((Shaper *)sink)->sieve, line, cause);
 }
 
 static void clear_shaper(void *context) {

@@ -19,3 +19,19 @@ void sieve_reject(Sieve *sieve, size_t row, const Cell *value, const char *colum
     account_reject(sieve->account,
                    (Reject){sieve->input, sieve->file, records->lines != NULL, number, cause});
 }
+
+void sieve_start(Sieve *sieve, const Records *records, Arena *arena) {
+    sieve->records = records;
+    sieve->dropped = arena_zeroed(arena, uint8_t, records->row_count);
+    sieve->dropped_count = 0;
+    for (size_t i = 0; i < records->fault_count; i++) {
+        const RecordFault *fault = &records->faults[i];
+        sieve_reject(sieve, fault->row, &(Cell){0}, fault->column, fault->problem);
+    }
+}
+
+void sieve_reject_line(Sieve *sieve, int64_t line, const char *cause) {
+    sieve->account->read++;
+    sieve->has_rejected = true;
+    account_reject(sieve->account, (Reject){sieve->input, sieve->file, true, line, (char *)cause});
+}

@@ -15,6 +15,12 @@ typedef struct {
     bool has_rejected; /* in this batch or an earlier one */
 } Sieve;
 
+/* Turns to another batch, and rejects the rows in which its format found a fault. */
+void sieve_start(Sieve *sieve, const Records *records, Arena *arena);
+
+/* Counts as read and rejected a line that is in no batch, because it could not be parsed. */
+void sieve_reject_line(Sieve *sieve, int64_t line, const char *cause);
+
 /* Returns whether the row was still there. The caller counts it. */
 static inline bool sieve_drop(Sieve *sieve, size_t row) {
     bool was_kept = !sieve->dropped[row];

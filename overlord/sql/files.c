@@ -51,11 +51,7 @@ static Status convert_records(ChainSink *sink, const Records *records, Batch *ou
     g_hash_table_remove_all(sink->fields);
     for (size_t i = 0; i < records->column_count; i++)
         g_hash_table_insert(sink->fields, (void *)records->columns[i].name, (void *)&records->columns[i]);
-    sink->sieve.records = records;
-    sink->sieve.dropped = arena_zeroed(sink->arena, uint8_t, records->row_count);
-    sink->sieve.dropped_count = 0;
-    for (const RecordFault *fault = records->faults; fault < records->faults + records->fault_count; fault++)
-        sieve_reject(&sink->sieve, fault->row, &(Cell){0}, fault->column, fault->problem);
+    sieve_start(&sink->sieve, records, sink->arena);
     *out = (Batch){records->row_count, chain->column_count,
                    arena_array(sink->arena, Vector, chain->column_count)};
     for (size_t c = 0; c < chain->column_count; c++) {
@@ -131,10 +127,7 @@ static Status take_records(RecordSink *base, const Records *input, Error *error)
 }
 
 static void reject_record(RecordSink *base, int64_t line, const char *cause) {
-    Sieve *sieve = &((ChainSink *)base)->sieve;
-    sieve->account->read++;
-    sieve->has_rejected = true;
-    account_reject(sieve->account, (Reject){sieve->input, sieve->file, true, line, (char *)cause});
+    sieve_reject_line(&((ChainSink *)base)->sieve, line, cause);
 }
 
 /* Evaluators remember dictionaries, which last only as long as their split. */
