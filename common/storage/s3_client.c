@@ -164,7 +164,10 @@ static Status receive(void *context, Bytes piece, Error *error) {
     return call->request->receive(call->request->context, call->received_bytes - piece.size, piece, error);
 }
 
-static bool cancelled(void *context) { return *((Call *)context)->client->cancelled; }
+static bool cancelled(void *context) {
+    const S3Client *client = ((Call *)context)->client;
+    return *client->cancelled || waiter_has_left(client->options.waiter);
+}
 
 static Status send_once(Call *call, TransferReply *reply, Error *error) {
     const S3Client *client = call->client;

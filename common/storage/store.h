@@ -7,6 +7,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/status.h"
+#include "common/storage/waiter.h"
 
 typedef struct Store Store;
 
@@ -25,6 +26,7 @@ typedef struct {
     /* By default the bucket is in the path at a custom endpoint, and in the host name at AWS. */
     enum { S3_ADDRESS_DEFAULT, S3_ADDRESS_PATH, S3_ADDRESS_HOST } addressing;
     int64_t retry_ms; /* how long a failing request is repeated; 0 for 40 seconds */
+    Waiter waiter;    /* once it has left, requests fail with STATUS_CANCELLED */
 } S3Options;
 
 /* The strings belong to the environment. */

@@ -19,7 +19,7 @@ typedef struct {
 } Overlord;
 
 /* For the work that is done while the request waits. */
-Access access_of_request(const Overlord *overlord, const HttpRequest *request, Arena *arena);
+Access access_of_request(const Overlord *overlord, HttpRequest *request, Arena *arena);
 
 /* For one task: submit, status, payload, reports, log and shutdown. */
 void task_routes_add(Overlord *overlord);

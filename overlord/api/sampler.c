@@ -2,7 +2,7 @@
  * reads through the same formats and shaper as a task, in this process, and stores nothing. */
 #include "common/base/file.h"
 #include "common/base/text/number.h"
-#include "overlord/api/api.h"
+#include "overlord/api/preview.h"
 #include "overlord/ingest/read.h"
 #include "overlord/tasks/allowance.h"
 #include "overlord/tasks/kinds.h"
@@ -13,6 +13,7 @@ typedef struct {
     RecordSink sink;
     RecordSink *shaper;
     Load *load;
+    HttpRequest *request;
     size_t wanted_count;
     json_t *data;
     json_t *entry; /* of the row in the shaper */
@@ -124,7 +125,9 @@ static Status sample_input(Sampler *sampler, const Input *input, size_t index, E
     Split split = {0};
     Status status = STATUS_OK;
     for (bool found = open.reader; found && status == STATUS_OK; split.number++) {
-        status = open.format->type->next_split(open.reader, &split, &found, error);
+        status = http_client_left(sampler->request)
+                     ? error_set(error, STATUS_CANCELLED, "the client has left")
+                     : open.format->type->next_split(open.reader, &split, &found, error);
         g_auto(Arena) arena = {0};
         sampler->shaper = shaper_new(sampler->load, open.name, open.format, index, split.number,
                                      (RowSink){take_row, sampler}, &arena);
@@ -174,8 +177,7 @@ static Status prepare_spec(json_t *document, int64_t *row_count, Error *error) {
     return STATUS_OK;
 }
 
-static Status sample(void *context, HttpRequest *request, Error *error) {
-    const Overlord *overlord = context;
+static Status sample(const Overlord *overlord, HttpRequest *request, Error *error) {
     const Settings *settings = &overlord->node->settings;
     g_autoptr(json_t) document = NULL;
     TRY(document_parse(http_body(request), "sampler spec", &document, error));
@@ -196,18 +198,15 @@ static Status sample(void *context, HttpRequest *request, Error *error) {
     g_autoptr(Load) load = load_new(&spec, resources);
     g_autoptr(json_t) data = json_array();
     g_autoptr(json_t) types = json_object();
-    Sampler sampler = {{take_records, reject_record},
-                       .load = load,
-                       .wanted_count = (size_t)row_count,
-                       .data = data,
-                       .types = types};
+    Sampler sampler = {{take_records, reject_record},     .load = load, .request = request,
+                       .wanted_count = (size_t)row_count, .data = data, .types = types};
     for (size_t i = 0; i < listing.input_count && !is_full(&sampler); i++)
         TRY(sample_input(&sampler, &listing.inputs[i], i, error));
     return http_reply_json(request, 200, describe_sample(&sampler));
 }
 
 static Status sample_as_request(void *context, HttpRequest *request, Error *error) {
-    Status status = sample(context, request, error);
+    Status status = preview_run(sample, context, request, error);
     if (status == STATUS_NOT_FOUND || status == STATUS_IO) /* of the input, not of the route or the node */
         http_fail_as(request, 400, NULL);
     return status;

@@ -1,11 +1,10 @@
 /* Serves overlord/suggest/suggest.h. Like the sampler, it reads in this process and stores nothing. */
 #include "common/base/file.h"
-#include "overlord/api/api.h"
+#include "overlord/api/preview.h"
 #include "overlord/suggest/suggest.h"
 #include "overlord/tasks/allowance.h"
 
-static Status suggest(void *context, HttpRequest *request, Error *error) {
-    const Overlord *overlord = context;
+static Status suggest(const Overlord *overlord, HttpRequest *request, Error *error) {
     const Settings *settings = &overlord->node->settings;
     g_autoptr(json_t) document = NULL;
     TRY(document_parse(http_body(request), "request", &document, error));
@@ -20,7 +19,12 @@ static Status suggest(void *context, HttpRequest *request, Error *error) {
     return http_reply_json(request, 200, answer);
 }
 
+static Status suggest_in_turn(void *context, HttpRequest *request, Error *error) {
+    return preview_run(suggest, context, request, error);
+}
+
 void suggest_routes_add(Overlord *overlord) {
-    static const HttpRoute routes[] = {{"POST", INDEXER "/suggest", PERMIT_LOADER, suggest, SPEC_MAX_BYTES}};
+    static const HttpRoute routes[] = {
+        {"POST", INDEXER "/suggest", PERMIT_LOADER, suggest_in_turn, SPEC_MAX_BYTES}};
     node_add_routes(overlord->node, routes, G_N_ELEMENTS(routes), overlord);
 }

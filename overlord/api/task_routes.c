@@ -14,9 +14,11 @@
 static Metric submitted = {"henge_tasks_submitted_total", METRIC_COUNTER,
                            "Tasks that this overlord accepted."};
 
-Access access_of_request(const Overlord *overlord, const HttpRequest *request, Arena *arena) {
-    return access_of_settings(&overlord->node->settings, scheduler_own_servers(overlord->scheduler, arena),
-                              http_user(request));
+Access access_of_request(const Overlord *overlord, HttpRequest *request, Arena *arena) {
+    Access access = access_of_settings(&overlord->node->settings,
+                                       scheduler_own_servers(overlord->scheduler, arena), http_user(request));
+    access.client = (Waiter){http_client_left, request};
+    return access;
 }
 
 Status task_accept(const Overlord *overlord, const User *user, const char *id, const TaskSpec *spec,

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t size_bytes;
     uint64_t least_bytes; /* as a listing said. A reply without a length can be cut off unnoticed */
     long code;
+    Waiter waiter;
 } Target;
 
 static Status receive(void *context, Bytes piece, Error *error) {
@@ -35,6 +36,8 @@ static Status receive(void *context, Bytes piece, Error *error) {
     buffer_append(target->buffer, piece.data, piece.size);
     return STATUS_OK;
 }
+
+static bool is_abandoned(void *target) { return waiter_has_left(((Target *)target)->waiter); }
 
 static bool same_server(GUri *a, GUri *b) {
     return strcmp(g_uri_get_scheme(a), g_uri_get_scheme(b)) == 0 &&
@@ -74,7 +77,7 @@ static Status fetch_once(const WebFile *file, Target *target, Error *error) {
         g_auto(TransferReply) reply = {0};
         TRY(transfer_run(&(Transfer){"GET", text, same_server(first, url) ? file->headers : NULL,
                                      .body_limit_bytes = REFUSAL_MAX_BYTES, .context = target,
-                                     .receive = receive},
+                                     .receive = receive, .cancelled = is_abandoned},
                          &reply, error));
         target->code = reply.code;
         const char *location = reply.code / 100 == 3 ? transfer_reply_header(&reply, "location") : NULL;
@@ -92,6 +95,7 @@ static Status fetch_once(const WebFile *file, Target *target, Error *error) {
 }
 
 static Status fetch(const WebFile *file, Target *target, Error *error) {
+    target->waiter = file->access.client;
     for (int tries = 1;; tries++) {
         target->size_bytes = 0;
         if (target->buffer)

@@ -172,6 +172,7 @@ static Status search_location(Search *search, Error *error) {
 static Status list_s3(const void *options, Listing *listing, Error *error) {
     const S3Source *source = options;
     S3Options connection = source->options;
+    connection.waiter = listing->access.client;
     if (source->has_own_keys && connection.endpoint)
         TRY(own_servers_find(listing->access, listing->catalog, listing->arena, &connection.fence, error));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

@@ -7,6 +7,7 @@
 #include "common/base/names.h"
 #include "common/dialect/field.h"
 #include "common/node/auth/user.h"
+#include "common/storage/waiter.h"
 
 typedef enum {
     KEY_USED,
@@ -29,6 +30,7 @@ typedef struct {
     const char *own_folder, *redis, *private_paths; /* the overlord's settings */
     const char *own_servers; /* see overlord/source/own_servers.h; NULL if not known yet */
     const User *user;        /* NULL without authentication */
+    Waiter client;           /* if the work is done for a request */
 } Access;
 
 static inline const User *access_user(Access access) { return access.user ? access.user : &user_anyone; }

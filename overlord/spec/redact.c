@@ -15,14 +15,31 @@ static bool names_secret(const char *key) {
     return false;
 }
 
-/* A URL can carry a password, even one with slashes, before its host, or a signature in its query. */
+/* The @ that ends the user and the password at `authority`, or NULL. A password may have slashes, so one
+ * reaches to the last @ of all. */
+static const char *end_of_login(const char *authority, const char *last_at) {
+    size_t size = strcspn(authority, "/");
+    const char *colon = memchr(authority, ':', size);
+    const char *after = colon ? colon + 1 + strspn(colon + 1, G_CSET_DIGITS) : NULL;
+    bool is_port = colon && after > colon + 1 && *after == '/';
+    return colon && !is_port && colon < last_at ? last_at : memrchr(authority, '@', size);
+}
+
+/* A URL can carry a password before its host, or a signature in its query. */
 static json_t *redact_urls(const char *text) {
-    g_autoptr(GRegex) user = g_regex_new("(?<=://)(?:[^/]*:(?![0-9]+/).*|[^/]*)@", 0, 0, NULL);
-    g_autoptr(GRegex) query =
-        g_regex_new("^(\\s*https?://[^?]*\\?).*", G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
-    g_autofree char *without_user = g_regex_replace_literal(user, text, -1, 0, REDACTED "@", 0, NULL);
-    g_autofree char *clean = g_regex_replace(query, without_user, -1, 0, "\\1" REDACTED, 0, NULL);
-    return json_string(clean);
+    g_autoptr(GString) clean = g_string_new(NULL);
+    const char *rest = text, *last_at = strrchr(text, '@');
+    for (const char *slashes; last_at && (slashes = strstr(rest, "://"));) {
+        const char *authority = slashes + 3, *at = end_of_login(authority, last_at);
+        g_string_append_len(clean, rest, authority - rest);
+        g_string_append(clean, at ? REDACTED : "");
+        rest = at ? at : authority;
+    }
+    g_string_append(clean, rest);
+    const char *query = strchr(clean->str, '?');
+    if (query && g_regex_match_simple("^\\s*+https?://", clean->str, G_REGEX_CASELESS, 0))
+        g_string_append(g_string_truncate(clean, (size_t)(query + 1 - clean->str)), REDACTED);
+    return json_string(clean->str);
 }
 
 /* The payload stays in Redis long after its task. */

@@ -1,12 +1,15 @@
 """Where a task reads from: local folders, web servers, S3, HDFS, and Hadoop-style specs."""
 
+import contextlib
 import gzip
 import json
+import threading
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
 from harness import wait_until
+from harness.api import Api
 from harness.loads import (
     D1,
     D2,
@@ -166,6 +169,35 @@ def test_http_retries_and_checks_each_redirect(up):
             failure = failure_of(cluster, spec(f"{first.url}/absent?signature=hunter2"))
             assert failure == f"cannot read {first.url}/absent: the server answered HTTP 404"
             assert seen.count(("elsewhere", None)) == 1
+
+
+@pytest.mark.parametrize("kind", ["http", "s3"])
+def test_only_a_few_samples_run_at_once_and_each_ends_with_its_client(up, kind):
+    sampler, ended = "/druid/indexer/v1/sampler", threading.Event()
+    asked = []
+
+    def never_answer(request):
+        asked.append(request.path)
+        ended.wait()
+        return 404, {}, b""
+
+    with WebServer(never_answer) as server, contextlib.ExitStack() as at_end:
+        at_end.callback(ended.set)
+        cluster = up(allow_hosts=server.host)
+        overlord = Api((cluster.dir / "run/overlord.url").read_text().strip())
+        s3 = {"uris": ["s3://logs/a"], "endpointConfig": {"url": server.url}}
+        source = {"type": kind} | (s3 if kind == "s3" else {"uris": [server.url]})
+        clients = [overlord.connect() for _ in range(4)]
+        for client in clients:
+            client.request("POST", sampler, json.dumps(spec_for("t", source, N)))
+        wait_until(lambda: len(asked) == 4, "four samples")
+        quick = spec_for("t", {"type": "inline", "data": row_with(1).decode()}, N)
+        if kind == "http":
+            assert overlord.request("POST", sampler, quick).status == 429
+        clients[0].close()
+        assert overlord.post(sampler, quick)["numRowsRead"] == 1
+        for client in clients:
+            client.close()
 
 
 def hadoop_spec(datasource, paths, **tuning):

@@ -101,6 +101,20 @@ TEST(secrets_are_redacted_wherever_they_stand) {
     assert_non_null(strstr(text, "\"name\": \"password\""));
 }
 
+TEST(urls_lose_their_logins_and_queries_and_no_more) {
+    static const char *const cases[][2] = {
+        {"hdfs://ann@a:1/x,hdfs://bob@b/y", "hdfs://<redacted>@a:1/x,hdfs://<redacted>@b/y"},
+        {"hdfs://a:8020/x@y", "hdfs://a:8020/x@y"},
+        {"s3://id:se\ncret@logs/a?", "s3://<redacted>@logs/a?"},
+        {" HTTP://a/x?signature=1", " HTTP://a/x?<redacted>"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) given = json_string(cases[i][0]);
+        g_autoptr(json_t) shown = spec_redact(given);
+        assert_string_equal(json_string_value(shown), cases[i][1]);
+    }
+}
+
 /* These checks only look at the text: nothing is sent. */
 TEST(hosts_are_checked_whole) {
     static const char *const urls[] = {
@@ -158,6 +172,7 @@ int main(void) {
         cmocka_unit_test(missing_features_are_refused_by_name),
         cmocka_unit_test(a_columns_own_options_come_before_the_index_spec),
         cmocka_unit_test(secrets_are_redacted_wherever_they_stand),
+        cmocka_unit_test(urls_lose_their_logins_and_queries_and_no_more),
         cmocka_unit_test(hosts_are_checked_whole),
         cmocka_unit_test(a_pattern_for_a_network_matches_no_name),
         cmocka_unit_test(globs_match_whole_paths),
