@@ -36,9 +36,8 @@ typedef struct {
     Query query;
     QueryOutput output;
     Operator *top;
-    Batch unwritten;     /* what is left of its latest batch */
-    Turns *slot;         /* which kind it has, if any */
-    int64_t deadline_ms; /* the execution's, once it has more than a spare slot */
+    Batch unwritten; /* what is left of its latest batch */
+    Turns *slot;     /* which kind it has, if any */
 } Run;
 
 QueryService *query_service_new(Cluster *cluster, QueryOptions options) {
@@ -71,8 +70,7 @@ bool query_cancel(QueryService *service, const User *user, const char *id) {
 static bool has_spare_slot(const Run *run) { return run->slot == &run->service->spare_slots; }
 
 static void leave_slot(Run *run) {
-    if (has_spare_slot(run))
-        run->execution.deadline_ms = run->deadline_ms;
+    run->execution.slot_end_ms = 0;
     if (run->slot)
         turn_end(g_steal_pointer(&run->slot), 1);
 }
@@ -175,8 +173,7 @@ static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
     TRY(field_optional_long(&query->context, "priority", INT32_MIN, INT32_MAX, &priority, error));
     TRY(field_optional_bool(&query->context, "allowStale", &options.allow_stale, error));
     TRY(field_optional_bool(&query->context, "skipLoadingBlocks", &options.skip_loading_blocks, error));
-    run->deadline_ms = run->execution.deadline_ms =
-        timeout_ms && timeout_ms < INT32_MAX ? monotonic_ms() + timeout_ms : 0;
+    run->execution.deadline_ms = timeout_ms && timeout_ms < INT32_MAX ? monotonic_ms() + timeout_ms : 0;
     run->execution.priority = (int)priority;
     TRY(take_first_slot(run, error));
     return view_open(run->service->cluster, http_user(query->request), options, &run->execution, &query->view,
@@ -208,8 +205,7 @@ static Status attempt(Run *run, const QueryLanguage *language, Buffer *body, boo
     query->builder = (Builder){&run->arena, view_default_for_null(query->view), .find_lookup = view_lookup,
                                .snapshot = query->view};
     if (has_spare_slot(run))
-        run->execution.deadline_ms =
-            MIN(monotonic_ms() + TRIAL_MS, run->deadline_ms ? run->deadline_ms : INT64_MAX);
+        run->execution.slot_end_ms = monotonic_ms() + TRIAL_MS;
     run->unwritten = (Batch){0};
     TRY(language->plan(query, &run->output, error));
     TRY(query_operators(query, run->output.plan, true, &run->top, error));
@@ -222,16 +218,14 @@ static Status attempt(Run *run, const QueryLanguage *language, Buffer *body, boo
 /* Succeeds if the attempt that failed with `error` is to be followed by another. */
 static Status prepare_next_attempt(Run *run, Error *error) {
     Execution *execution = &run->execution;
-    bool timed_out_on_trial = error->status == STATUS_TIMEOUT && has_spare_slot(run);
     bool lost_replica = error->status == STATUS_REPLICA_LOST;
-    if (!lost_replica && !execution->outgrown && !timed_out_on_trial)
+    if (!lost_replica && !execution->outgrown)
         return error->status;
     arena_clear(&run->scratch);
     arena_clear(&run->arena);
     admission_leave(execution);
     if (has_spare_slot(run)) {
         leave_slot(run);
-        TRY(execution_check_wanted(execution, error));
         TRY(take_slot(run, &run->service->slots, run->service->options.queue_wait_ms, error));
     }
     return lost_replica ? view_recover(run->query.view, error) : STATUS_OK;

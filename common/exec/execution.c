@@ -23,6 +23,10 @@ Status execution_check_wanted(Execution *execution, Error *error) {
         return error_set(error, STATUS_CANCELLED, "the query was cancelled");
     if (execution->deadline_ms && now_ms >= execution->deadline_ms)
         return error_set(error, STATUS_TIMEOUT, "the query did not finish within its timeout");
+    if (execution->slot_end_ms && now_ms >= execution->slot_end_ms) {
+        execution->outgrown = true;
+        return error_set(error, STATUS_BUSY, "the query must wait for a slot");
+    }
     return STATUS_OK;
 }
 

@@ -25,11 +25,12 @@ typedef struct {
     bool profiled;         /* operators take the time */
     /* See admission.h. */
     bool admitted, is_known_long;
+    int64_t slot_end_ms; /* if not 0, it runs in a slot that it may keep only until then */
     atomic_bool outgrown;
     _Atomic int64_t trial_end_ms; /* 0 if it is not on trial */
 } Execution;
 
-/* STATUS_CANCELLED or STATUS_TIMEOUT. */
+/* STATUS_CANCELLED or STATUS_TIMEOUT, or STATUS_BUSY with `outgrown` set. */
 MUST_USE Status execution_check_wanted(Execution *execution, Error *error);
 
 /* The same, or past the memory setting STATUS_LIMIT, or STATUS_BUSY if others hold most of it. Called between

@@ -90,6 +90,17 @@ def test_without_room_on_disk_a_stalled_reader_loses_its_query(loaded):
     assert "client-timeout" in cluster.log("broker")
 
 
+def test_a_query_that_leaves_a_spare_slot_keeps_its_own_timeout(loaded):
+    cluster = loaded(query_slots=8)
+
+    def size_of_export(_):
+        with asked(cluster, f"{EXPORT} WHERE n < 500") as connection:
+            return len(connection.getresponse().read())
+
+    with ThreadPoolExecutor(24) as pool:
+        assert set(pool.map(size_of_export, range(24))) == {500 * 20_000 + 1}
+
+
 def test_short_queries_pass_long_ones_that_hold_the_slots(loaded):
     cluster = loaded(query_slots=8, queue_wait="500ms", spill_limit=1)
     with contextlib.ExitStack() as stack:
