@@ -4,11 +4,13 @@ seeds.py FOLDER TARGET...
 """
 
 import ast
+import bz2
 import gzip
 import hashlib
 import io
 import itertools
 import json
+import lzma
 import re
 import sys
 from pathlib import Path
@@ -183,7 +185,9 @@ def csv():
     shapes = itertools.product(["", "\ufeffsep=;\n", "Sales\n\n"], [",", ";", "\t", "||"], ["\n", "\r\n"])
     files = [(start + end.join(map(comma.join, rows))).encode() for start, comma, end in shapes]
     plain = b"ts,s,n\n" + f"{DAY},abc,12\n".encode() * 20
-    return with_options([*files, plain, plain.decode().encode("utf-16"), gzip.compress(plain, mtime=0)], 12)
+    zstd = b"\x28\xb5\x2f\xfd\0\x50" + (len(plain) << 3 | 1).to_bytes(3, "little") + plain  # one raw block
+    packed = [gzip.compress(plain, mtime=0), bz2.compress(plain), lzma.compress(plain), zstd]
+    return with_options([*files, plain, plain.decode().encode("utf-16"), *packed], 12)
 
 
 def json_rows():
