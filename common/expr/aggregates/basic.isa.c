@@ -32,19 +32,19 @@ FINISH(count_finish) {
 /* The true total is sum + wraps * 2^64, so only the final one is judged, in whatever order rows come. */
 typedef struct {
     int64_t sum;
-    int32_t wraps;
+    uint32_t wraps; /* in two's complement, so that no state from a peer can overflow it */
     int32_t seen;
 } LongSum;
 
 static ALWAYS_INLINE void long_sum_add(LongSum *state, int64_t value) {
     if (G_UNLIKELY(__builtin_add_overflow(state->sum, value, &state->sum)))
-        state->wraps += value < 0 ? -1 : 1;
+        state->wraps += value < 0 ? UINT32_MAX : 1;
 }
 
 static void long_sum_add_wide(LongSum *state, __int128_t value) {
     __int128_t total = value + state->sum;
     state->sum = (int64_t)total;
-    state->wraps += (int32_t)((total - state->sum) >> 64);
+    state->wraps += (uint32_t)((total - state->sum) >> 64);
 }
 
 static void long_sum_absorb(void *state, const Summary *summary) {
@@ -148,7 +148,7 @@ FINISH(long_mean_finish) {
     for (size_t i = 0; i < states->count; i++) {
         const LongMean *state = STATE(LongMean, states, i);
         out->doubles[i] =
-            ((double)state->total.sum + state->total.wraps * 0x1p64) / (double)MAX(state->count, 1);
+            ((double)state->total.sum + (int32_t)state->total.wraps * 0x1p64) / (double)MAX(state->count, 1);
         out->nulls[i] = state->count == 0;
     }
     return STATUS_OK;
