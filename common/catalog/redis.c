@@ -63,9 +63,9 @@ static Status unreachable(const Catalog *catalog, const redisContext *connection
     bool silent = connection->err == REDIS_ERR_IO && errno == EAGAIN;
     error_format(error, STATUS_UNAVAILABLE, "cannot reach Redis at %s: %s", catalog->address,
                  silent ? "it does not answer" : connection->errstr);
-    return silent
-               ? error->status
-               : error_hint(error, "If it has exited, its log says why. It does so when its disk is full.");
+    if (!silent)
+        error_hint(error, "If it has exited, its log says why. It does so when its disk is full.");
+    return STATUS_UNAVAILABLE;
 }
 
 /* The first word of an error reply: those of scripts/, then Redis's own. */

@@ -104,9 +104,10 @@ static char *resolve(const char *endpoint) {
         getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
         return NULL;
     const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET)
-        chosen = chosen->ai_next;
-    chosen = chosen ? chosen : found;
+    for (const struct addrinfo *other = found->ai_next; other; other = other->ai_next) {
+        if (chosen->ai_family != AF_INET && other->ai_family == AF_INET)
+            chosen = other;
+    }
     char host[NI_MAXHOST] = "";
     getnameinfo(chosen->ai_addr, chosen->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
     freeaddrinfo(found);

@@ -16,6 +16,7 @@ from harness import REPOSITORY, Build, Cluster, Nodes, Seaweed
 from harness.browser import Browser, can_run_browser
 from harness.cli import Henge
 from harness.compose import COMPOSE, build_image, can_build_images, docker
+from harness.disks import Disks, can_mount
 from harness.scenes import Scene
 from harness.seaweed import find_weed
 from harness.users import ADMIN_PASSWORD, populate
@@ -120,6 +121,12 @@ def by_hand(start):
 @pytest.fixture
 def nodes(by_hand):
     return by_hand()
+
+
+@pytest.fixture
+def disks(start, need):
+    need(can_mount(), "the right to make user and mount namespaces")
+    return start(Disks)
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import pytest
 
 from harness import Cluster, task_spec, wait_until
 from harness.api import TASKS
-from harness.disks import Disks, can_mount
 from harness.process import find_files
 from harness.scenes import COORDINATOR, Scene, days, refusal, rows_spec, totals, totals_query
 
@@ -17,12 +16,6 @@ UPLOADS = "/druid/indexer/v1/uploads"
 ROW_COUNT = 100_000
 RESERVE_BYTES = 2 << 20  # a 32nd of the disk
 ROOMS_BYTES = [0, RESERVE_BYTES + (256 << 10)]  # for no write, and for the first few
-
-
-@pytest.fixture
-def disks(start, need):
-    need(can_mount(), "the right to make user and mount namespaces")
-    return start(Disks)
 
 
 @pytest.fixture
