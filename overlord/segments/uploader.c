@@ -16,7 +16,8 @@ typedef struct {
 struct Uploader {
     Store *store;
     Attempt attempt;
-    GThreadPool *pool;
+    GAsyncQueue *queue; /* of Upload. The uploader itself tells a thread to end */
+    GThread *threads[THREAD_COUNT];
     GMutex lock; /* guards the rest */
     GCond progressed;
     Arena arena;
@@ -33,9 +34,7 @@ static Status check(const Uploader *uploader, Error *error) {
     return uploader->failure.status;
 }
 
-static void upload_file(void *item, void *context) {
-    Upload *upload = item;
-    Uploader *uploader = context;
+static void upload_file(Uploader *uploader, Upload *upload) {
     const Shard *shard = &upload->shard;
     Error error;
     g_mutex_lock(&uploader->lock);
@@ -57,18 +56,31 @@ static void upload_file(void *item, void *context) {
     g_cond_broadcast(&uploader->progressed);
 }
 
+static void *upload_files(void *context) {
+    Uploader *uploader = context;
+    for (void *item; (item = g_async_queue_pop(uploader->queue)) != uploader;)
+        upload_file(uploader, item);
+    return NULL;
+}
+
 Uploader *uploader_new(Store *store, Attempt attempt) {
     Uploader *uploader = g_new(Uploader, 1);
-    *uploader =
-        (Uploader){store, attempt, g_thread_pool_new(upload_file, uploader, THREAD_COUNT, false, NULL),
-                   .uploaded = g_ptr_array_new()};
+    *uploader = (Uploader){store, attempt, g_async_queue_new(), .uploaded = g_ptr_array_new()};
     g_mutex_init(&uploader->lock);
     g_cond_init(&uploader->progressed);
+    /* Not a GThreadPool, whose threads cannot be joined: one that ends as the process does races with
+     * OpenSSL's clean-up. */
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        uploader->threads[i] = g_thread_new("upload", upload_files, uploader);
     return uploader;
 }
 
 void uploader_destroy(Uploader *uploader) {
-    g_thread_pool_free(uploader->pool, true, true);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        g_async_queue_push_front(uploader->queue, uploader);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        g_thread_join(uploader->threads[i]);
+    g_async_queue_unref(uploader->queue);
     g_ptr_array_unref(uploader->uploaded);
     arena_clear(&uploader->arena);
     g_cond_clear(&uploader->progressed);
@@ -112,7 +124,7 @@ static Status take_segment(void *context, const BuiltSegment *segment, Error *er
                  segment->partition,
                  arena_string(arena, text_of(segment->path))};
     uploader->waiting_count++;
-    g_thread_pool_push(uploader->pool, upload, NULL);
+    g_async_queue_push(uploader->queue, upload);
     return STATUS_OK;
 }
 
