@@ -91,7 +91,7 @@ def test_without_room_on_disk_a_stalled_reader_loses_its_query(loaded):
 
 
 def test_a_query_that_leaves_a_spare_slot_keeps_its_own_timeout(loaded):
-    cluster = loaded(query_slots=8)
+    cluster = loaded(query_slots=8, queue_wait="5m")
 
     def size_of_export(_):
         with asked(cluster, f"{EXPORT} WHERE n < 500") as connection:
