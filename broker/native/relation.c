@@ -7,13 +7,16 @@
 
 void relation_add(Relation *relation, const char *name, const Expr *expr) {
     arena_append(relation->builder->arena, relation->columns, relation->count, (NamedColumn){name, expr});
+    if (!relation->places) {
+        relation->places = g_hash_table_new(g_str_hash, g_str_equal);
+        arena_defer(relation->builder->arena, (GDestroyNotify)g_hash_table_unref, relation->places);
+    }
+    g_hash_table_insert(relation->places, (void *)name, GSIZE_TO_POINTER(relation->count));
 }
 
 static NamedColumn *find(const Relation *relation, const char *name) {
-    for (size_t i = relation->count; i-- > 0;)
-        if (g_str_equal(relation->columns[i].name, name))
-            return &relation->columns[i];
-    return NULL;
+    size_t place = relation->places ? GPOINTER_TO_SIZE(g_hash_table_lookup(relation->places, name)) : 0;
+    return place ? &relation->columns[place - 1] : NULL;
 }
 
 Status relation_add_output(Relation *relation, const char *name, const Expr *expr, const Field *spec,

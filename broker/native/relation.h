@@ -18,7 +18,8 @@ typedef struct {
     NamedColumn *columns;
     size_t count;
     size_t resolving_count;
-    const Expr *time; /* NULL, or what TIME_COLUMN means if no column has that name: a result's timestamp */
+    GHashTable *places; /* by name, of the last such column, plus one; lives in the builder's arena */
+    const Expr *time;   /* NULL, or what TIME_COLUMN means if no column has that name: a result's timestamp */
     const Expr *position; /* READ_POSITION, if the rows come straight from segments */
 } Relation;
 

@@ -1,5 +1,7 @@
 /* grouping.c: DISTINCT aggregates and grouping sets, spelled out in plain aggregations. */
 #include "common/plan/plan.h"
+
+#include "common/expr/interner.h"
 #include "common/plan/shared_sketch.h"
 
 static bool is_literal(const AggregateCall *call, size_t arg) {
@@ -45,6 +47,7 @@ static const Plan *aggregate_distinctly(Builder *builder, const Plan *input, con
     /* An argument is a key of its own even if it equals one: of a multi-value row, each has all the values.
      */
     ExprList arguments = {0}, fine_keys = {0};
+    Interner interner = {&arguments};
     AggregateCall *outer = arena_copy(builder->arena, calls, call_count * sizeof *calls);
     for (size_t i = 0; i < call_count; i++) {
         const Expr **args = arena_copy(builder->arena, calls[i].args, calls[i].arg_count * sizeof *args);
@@ -52,7 +55,7 @@ static const Plan *aggregate_distinctly(Builder *builder, const Plan *input, con
             if (!is_literal(&calls[i], a))
                 args[a] = expr_column(
                     builder,
-                    keys.count + expr_list_intern(builder, &arguments, distinct_key(builder, &calls[i], a)),
+                    keys.count + interner_add(builder, &interner, distinct_key(builder, &calls[i], a)),
                     args[a]->type, false);
         outer[i] = (AggregateCall){calls[i].function, args, calls[i].arg_count, calls[i].type,
                                    .label = calls[i].label};

@@ -1,18 +1,21 @@
 #include "common/exec/group/update.h"
 
+#include "common/expr/interner.h"
+
 const CallInputs *call_inputs_new(Builder *builder, const AggregateCall *calls, size_t call_count,
                                   ExprList *inputs) {
     CallInputs *all = arena_array(builder->arena, CallInputs, call_count);
+    Interner interner = {inputs};
     for (size_t i = 0; i < call_count; i++) {
         const AggregateCall *call = &calls[i];
         CallInputs *own = &all[i];
         *own = (CallInputs){arena_array(builder->arena, size_t, call->arg_count), call->arg_count,
-                            call->filter ? expr_list_intern(builder, inputs, call->filter) : SIZE_MAX};
+                            call->filter ? interner_add(builder, &interner, call->filter) : SIZE_MAX};
         while (own->arg_count > 0 &&
                (signature_arg(&call->function->signature, own->arg_count - 1) & ARG_LITERAL))
             own->arg_count--;
         for (size_t a = 0; a < own->arg_count; a++)
-            own->args[a] = expr_list_intern(builder, inputs, call->args[a]);
+            own->args[a] = interner_add(builder, &interner, call->args[a]);
     }
     return all;
 }

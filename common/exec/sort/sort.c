@@ -4,6 +4,7 @@
 #include "common/encoding/integer/predicate.h"
 #include "common/exec/projection.h"
 #include "common/exec/sort/runs.h"
+#include "common/expr/interner.h"
 
 /* Row numbers and list offsets have 32 bits. */
 enum { MOST_HELD_ROWS = 1 << 26 };
@@ -282,8 +283,9 @@ Operator *sort_new(Arena *arena, const Plan *plan, Execution *execution) {
     Builder builder = {arena};
     sort->columns = plan_columns(&builder, plan, plan->schema.count);
     sort->layout = (SortLayout){&plan->sort, .key_columns = arena_array(arena, size_t, plan->sort.key_count)};
+    Interner columns = {&sort->columns};
     for (size_t k = 0; k < plan->sort.key_count; k++)
-        sort->layout.key_columns[k] = expr_list_intern(&builder, &sort->columns, plan->sort.keys[k].expr);
+        sort->layout.key_columns[k] = interner_add(&builder, &columns, plan->sort.keys[k].expr);
     sort->layout.schema = plan_project(&builder, plan->inputs[0], sort->columns)->schema;
     return &sort->base;
 }

@@ -4,6 +4,7 @@
 #include "common/exec/buckets.h"
 #include "common/exec/projection.h"
 #include "common/exec/window/sorted.h"
+#include "common/expr/interner.h"
 #include "common/plan/window.h"
 #include "common/vector/key_index.h"
 
@@ -246,10 +247,10 @@ static Status window_next(Operator *self, size_t worker, Batch *out, Error *erro
     return execution_check(self->execution, error);
 }
 
-static Picks hold_all(Builder *builder, Window *window, ExprList exprs) {
+static Picks hold_all(Builder *builder, Interner *held, ExprList exprs) {
     Picks picks = {arena_array(builder->arena, size_t, exprs.count), exprs.count};
     for (size_t i = 0; i < exprs.count; i++)
-        picks.items[i] = expr_list_intern(builder, &window->held, exprs.items[i]);
+        picks.items[i] = interner_add(builder, held, exprs.items[i]);
     return picks;
 }
 
@@ -260,12 +261,13 @@ Operator *window_new(Arena *arena, const Plan *plan, Execution *execution) {
     ExprList order = {0};
     for (size_t k = 0; k < plan->window.order_count; k++)
         expr_list_add(&builder, &order, plan->window.order[k].expr);
-    window->passed = hold_all(&builder, window, plan->window.passed);
-    window->partition = hold_all(&builder, window, plan->window.partition);
-    window->order = hold_all(&builder, window, order);
+    Interner held = {&window->held};
+    window->passed = hold_all(&builder, &held, plan->window.passed);
+    window->partition = hold_all(&builder, &held, plan->window.partition);
+    window->order = hold_all(&builder, &held, order);
     window->inputs = arena_array(arena, Picks, plan->window.call_count);
     for (size_t i = 0; i < plan->window.call_count; i++)
-        window->inputs[i] = hold_all(&builder, window, window_call_inputs(&builder, &plan->window.calls[i]));
+        window->inputs[i] = hold_all(&builder, &held, window_call_inputs(&builder, &plan->window.calls[i]));
     window->held_schema = plan_project(&builder, plan->inputs[0], window->held)->schema;
     return &window->base;
 }
