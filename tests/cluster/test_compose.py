@@ -2,14 +2,17 @@
 
 import contextlib
 import json
+import os
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import inline_spec, task_spec, wait_until
-from harness.compose import COMPOSE, Compose, docker
+from harness import REPOSITORY, Api, Process, free_port, inline_spec, task_spec, wait_until
+from harness.compose import COMPOSE, Compose, docker, run
+from harness.process import environment
+from harness.users import ADMIN_PASSWORD, SignedIn
 
 pytestmark = pytest.mark.unsanitized
 
@@ -145,3 +148,46 @@ def test_up_builds_the_image_from_the_sources(start, version):
     load_from_the_mounted_folder(cluster)
     assert row_count(cluster) == DAYS * ROWS_PER_DAY
     docker("rmi", "--force", name)
+
+
+@pytest.mark.parametrize("password", ["", ADMIN_PASSWORD], ids=["open", "guarded"])
+@pytest.mark.parametrize("address", ["", "0.0.0.0"], ids=["local", "published"])
+def test_one_variable_turns_authentication_on_and_publishing_needs_it(
+    need, nodes, build, tmp_path, address, password
+):
+    """Without containers: the entry point, with its folders moved, gets the variables from Compose."""
+    need(COMPOSE["2"].exists(), "Compose 2 from conda-forge")
+    given = environment({"PUBLISH_ADDRESS": address, "HENGE_ADMIN_PASSWORD": password})
+    config = run(
+        COMPOSE["2"], "-f", REPOSITORY / "deploy/docker-compose.yml", "config", "--format=json", env=given
+    )
+    services = json.loads(config)["services"]
+    variables = services["broker"]["environment"]
+    assert all(
+        services[role]["environment"] == variables for role in ("coordinator", "overlord", "historical")
+    )
+    published = {port["host_ip"] for service in services.values() for port in service.get("ports", [])}
+    assert published == {address or "127.0.0.1"}
+
+    script = (REPOSITORY / "deploy/container/henge-service").read_text()
+    for path in ("/tmp/service", "/secrets", "/data"):
+        script = script.replace(path, f"{tmp_path}/{path.rpartition('/')[2]}")
+    (tmp_path / "secrets").mkdir()
+    port = free_port()
+    variables |= {"HENGE_REDIS": nodes.redis.url, "HENGE_DEEP_STORAGE": str(tmp_path / "deep")}
+    variables |= {"HENGE_PORT": str(port), "PATH": f"{build.folder / 'bin'}:{os.environ['PATH']}"}
+    broker, url = (
+        Process(["bash", "-c", script, "-", "broker"], tmp_path / "log", variables),
+        f"http://127.0.0.1:{port}",
+    )
+    broker.spawn()
+    try:
+        if address and not password:
+            assert broker.wait() == 2 and "HENGE_ADMIN_PASSWORD" in broker.log()
+            return
+        broker.wait_for(lambda: Api(url).get("/status/health"), "the broker")
+        assert Api(url).request("GET", "/status").status == (401 if password else 200)
+        assert SignedIn(url, "admin", ADMIN_PASSWORD).request("GET", "/status").status == 200
+        assert Api(url).request("GET", "/status", headers={"Host": "other.example"}).status in (401, 403)
+    finally:
+        broker.stop()
