@@ -26,6 +26,7 @@ static Status submit(Query *query, const char **id, Error *error) {
         return error_set(error,
                          reply.code == 409   ? STATUS_CONFLICT
                          : reply.code == 403 ? STATUS_FORBIDDEN
+                         : reply.code == 429 ? STATUS_BUSY
                          : reply.code < 500  ? STATUS_INVALID
                                              : STATUS_UNAVAILABLE,
                          "%s", text);

@@ -55,7 +55,7 @@ TEST(two_long_lists_cannot_be_crossed) {
 TEST(backtracking_is_cut_off) {
     Error error;
     assert_fails(compute("", "regexp_like(repeat(x, 60) + '!', '^(a|aa)+$')", "", 0, NULL, &error),
-                 STATUS_LIMIT, "match limit");
+                 STATUS_LIMIT, "limit of 5000000 steps");
 }
 
 TEST(large_results_stop_at_the_memory_budget) {

@@ -131,7 +131,11 @@ static bool matcher_find(Matcher *matcher) {
         size_t end = matcher->groups[1];
         matcher->next = end > matcher->groups[0] ? end : character_end(text, end);
     } else if (code != PCRE2_ERROR_NOMATCH) {
-        describe_failure(code, STATUS_LIMIT, matcher->error);
+        if (code == PCRE2_ERROR_MATCHLIMIT)
+            error_format(matcher->error, STATUS_LIMIT, "a match takes more than the limit of %d steps",
+                         STEP_LIMIT);
+        else
+            describe_failure(code, STATUS_LIMIT, matcher->error);
         name_regexp(matcher->regexp, matcher->error);
         matcher->status =
             error_hint(matcher->error, "Avoid repeating a group that repeats something itself.");
