@@ -54,7 +54,7 @@ Status scatter_start(View *view, const Selection *selection, Bytes plan, Scatter
             view, route,
             call_start(route->remote, buffer_bytes(&message), &scatter->calls[scatter->count], error),
             error));
-        call_count_against(scatter->calls[scatter->count], view->execution->budget.parent);
+        call_count_against(scatter->calls[scatter->count], &view->execution->budget);
     }
     metric_add(&fragments_metric, routes->count);
     *out = g_steal_pointer(&scatter);

@@ -82,17 +82,18 @@ const FragmentProfile *gather_profiles(const Operator *gather, size_t *count) {
     return ((const Gather *)gather)->profiles;
 }
 
-static Status place_scan(void *view, const ScanPlan *scan, ScanPlace *out, Error *error) {
+static Status place_scan(void *context, const ScanPlan *scan, ScanPlace *out, Error *error) {
+    Query *query = context;
     const Selection *selection;
-    g_auto(Arena) arena = {0};
-    TRY(view_select_where(view, scan->datasource, scan->intervals, pruning_of_scan(scan, &arena), &selection,
-                          error));
+    g_auto(Arena) arena = {.budget = &query->execution->budget};
+    TRY(view_select_where(query->view, scan->datasource, scan->intervals, pruning_of_scan(scan, &arena),
+                          &selection, error));
     *out = (ScanPlace){selection, selection->server_count};
     return STATUS_OK;
 }
 
 static Status distribute(Query *query, const Plan *plan, Operator **out, Error *error) {
-    plan = plan_distribute(&query->builder, plan, place_scan, query->view);
+    plan = plan_distribute(&query->builder, plan, place_scan, query);
     TRY(builder_check(&query->builder, error));
     *out = operator_build(query->builder.arena, plan, query->execution, (Sources){gather_new, query->view});
     return admission_enter(query->execution, plan, error);
@@ -123,7 +124,7 @@ static double scanned_row_count(void *context, const ScanPlan *scan) {
     Error error;
     if (query->builder.error.status != STATUS_OK)
         return 0;
-    if (place_scan(query->view, scan, &place, &error) == STATUS_OK)
+    if (place_scan(query, scan, &place, &error) == STATUS_OK)
         return (double)((const Selection *)place.placement)->row_count;
     builder_fail(&query->builder, &error);
     return 0;

@@ -180,6 +180,11 @@ static bool may_match(const void *pruning, const Shard *shard) {
 }
 
 ShardFilter pruning_of_scan(const ScanPlan *scan, Arena *arena) {
+    /* The sets of a very long list may not be worth their memory. */
+    enum { MANY_PARTS = 10000, BYTES_PER_PART = 200 };
+    if (scan->filter && scan->filter->size > MANY_PARTS &&
+        budget_is_short(arena->budget, (size_t)scan->filter->size * BYTES_PER_PART))
+        return (ShardFilter){0};
     Pruning *pruning = arena_new(arena, Pruning);
     for (size_t c = 0; scan->filter && c < scan->read_count; c++) {
         const Read *read = &scan->reads[c];

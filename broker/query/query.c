@@ -3,6 +3,7 @@
 #include "broker/query/gather.h"
 #include "broker/query/lookups.h"
 #include "broker/query/spool.h"
+#include "common/base/charge.h"
 #include "common/exec/admission.h"
 #include "common/node/turns.h"
 
@@ -20,7 +21,8 @@ struct QueryService {
     Cluster *cluster;
     QueryOptions options;
     Turns slots;
-    Turns spare_slots; /* taken only on trial, so that short queries never wait behind long ones */
+    Turns spare_slots;  /* taken only on trial, so that short queries never wait behind long ones */
+    Turns second_tries; /* of queries that took each other's memory, one at a time */
     GMutex lock;
     GQueue running; /* of Run, guarded by lock */
 };
@@ -29,6 +31,7 @@ typedef struct {
     QueryService *service;
     GList link;
     json_t *document;
+    Charge document_memory;
     char *id;
     Execution execution;
     Arena arena; /* of one attempt */
@@ -38,12 +41,13 @@ typedef struct {
     Operator *top;
     Batch unwritten; /* what is left of its latest batch */
     Turns *slot;     /* which kind it has, if any */
+    bool is_second_try, is_past_trial;
 } Run;
 
 QueryService *query_service_new(Cluster *cluster, QueryOptions options) {
     QueryService *service = g_new(QueryService, 1);
     size_t spare_count = options.slot_count / SPARE_SLOT_SHARE;
-    *service = (QueryService){cluster, options, {options.slot_count - spare_count}, {spare_count}};
+    *service = (QueryService){cluster, options, {options.slot_count - spare_count}, {spare_count}, {1}};
     g_mutex_init(&service->lock);
     return service;
 }
@@ -86,7 +90,10 @@ static void run_destroy(Run *run) {
     admission_leave(&run->execution);
     leave_slot(run);
     g_clear_pointer(&run->query.view, view_destroy);
+    if (run->is_second_try)
+        turn_end(&run->service->second_tries, 1);
     json_decref(run->document);
+    charge_clear(&run->document_memory);
     g_free(run->id);
     g_free(run);
 }
@@ -154,6 +161,7 @@ Status query_end_trial(Query *query, Error *error) {
     TRY(admission_end_trial(&run->execution, error));
     Status status = has_spare_slot(run) ? take_slot(run, &run->service->slots, 0, error) : STATUS_OK;
     run->execution.outgrown = status != STATUS_OK;
+    run->is_past_trial = status == STATUS_OK;
     return status;
 }
 
@@ -161,6 +169,8 @@ static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
     Query *query = &run->query;
     TRY(language->read_request ? language->read_request(query->request, &run->document, error)
                                : document_parse(http_body(query->request), "query", &run->document, error));
+    run->document_memory.budget = &run->execution.budget;
+    charge_set(&run->document_memory, http_take_over_document(query->request));
     query->root = (Field){run->document};
     query->context = field_child(&query->root, "context");
     if (field_present(&query->context))
@@ -219,7 +229,9 @@ static Status attempt(Run *run, const QueryLanguage *language, Buffer *body, boo
 static Status prepare_next_attempt(Run *run, Error *error) {
     Execution *execution = &run->execution;
     bool lost_replica = error->status == STATUS_REPLICA_LOST;
-    if (!lost_replica && !execution->outgrown)
+    bool was_crowded_out =
+        error->status == STATUS_BUSY && !execution->outgrown && !run->is_past_trial && !run->is_second_try;
+    if (!lost_replica && !execution->outgrown && !was_crowded_out)
         return error->status;
     arena_clear(&run->scratch);
     arena_clear(&run->arena);
@@ -227,6 +239,11 @@ static Status prepare_next_attempt(Run *run, Error *error) {
     if (has_spare_slot(run)) {
         leave_slot(run);
         TRY(take_slot(run, &run->service->slots, run->service->options.queue_wait_ms, error));
+    }
+    if (was_crowded_out) {
+        Patience patience = {run->service->options.queue_wait_ms, check_wanted, execution};
+        TRY(turn_take(&run->service->second_tries, 1, patience, error));
+        run->is_second_try = true;
     }
     return lost_replica ? view_recover(run->query.view, error) : STATUS_OK;
 }

@@ -11,6 +11,9 @@ typedef struct {
 
 void charge_set(Charge *charge, size_t size_bytes);
 
+/* The same, for memory that is about to be allocated. */
+void charge_in_advance(Charge *charge, size_t size_bytes);
+
 static inline void charge_clear(Charge *charge) { charge_set(charge, 0); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Charge, charge_clear)
 

@@ -3,11 +3,17 @@
 #include <glib.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/base/room.h"
 
 enum {
     SMALLEST_BYTES = 1024,
     HUGE_PAGE_BYTES = 2 << 20,
+    LOOKS_PER_BUDGET = 32,
+    KEPT_BYTES_PER_HEAP = 16 << 20,
     STEPS_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * STEPS_PER_DOUBLING
 };
@@ -23,9 +29,10 @@ typedef struct {
     size_t idle_count; /* the lowest count since the last trim */
 } SizeClass;
 
-static GMutex lock; /* guards the three below */
+static GMutex lock; /* guards the four below */
 static SizeClass classes[CLASS_COUNT];
 static size_t kept_bytes;
+static size_t fresh_bytes; /* allocated since the last look at what the process holds */
 static size_t keep_limit_bytes = 64 << 20;
 
 /* The last third is room for other threads, and for putting spilled pieces together again. */
@@ -73,11 +80,17 @@ static void *allocate(size_t size_bytes) {
     return block;
 }
 
-/* How much may be kept without taking the process past the topmost budget. */
-static size_t room_to_keep(const Budget *budget) {
+/* NULL unless it has a limit. */
+static const Budget *topmost(const Budget *budget) {
     while (budget && budget->parent)
         budget = budget->parent;
-    if (!budget || !budget->limit_bytes)
+    return budget && budget->limit_bytes ? budget : NULL;
+}
+
+/* How much may be kept without taking the process past the topmost budget. */
+static size_t room_to_keep(const Budget *budget) {
+    budget = topmost(budget);
+    if (!budget)
         return keep_limit_bytes;
     size_t used_bytes = budget->used_bytes;
     return MIN(keep_limit_bytes, budget->limit_bytes - MIN(used_bytes, budget->limit_bytes));
@@ -93,16 +106,44 @@ static void keep_only(size_t size_bytes) {
     }
 }
 
+static size_t resident_anonymous_bytes(void) {
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/self/statm", &text, NULL, NULL))
+        return 0;
+    char *at = text + strcspn(text, " ");
+    size_t resident = g_ascii_strtoull(at, &at, 10), of_files = g_ascii_strtoull(at, &at, 10);
+    return (resident - of_files) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* No budget sees what malloc keeps of freed memory, so the kernel is asked before the process grows. */
+void memory_make_room(const Budget *budget, size_t size_bytes) {
+    const Budget *node = topmost(budget);
+    g_mutex_lock(&lock);
+    keep_only(room_to_keep(node));
+    fresh_bytes += size_bytes;
+    bool looks = node && fresh_bytes > node->limit_bytes / LOOKS_PER_BUDGET;
+    fresh_bytes *= !looks;
+    g_mutex_unlock(&lock);
+    size_t wanted_bytes = looks ? resident_anonymous_bytes() + size_bytes : 0;
+    if (!looks || wanted_bytes <= node->limit_bytes)
+        return;
+    g_mutex_lock(&lock);
+    keep_only(kept_bytes - MIN(kept_bytes, wanted_bytes - node->limit_bytes));
+    g_mutex_unlock(&lock);
+    malloc_trim(0);
+}
+
 void *memory_take(Budget *budget, size_t *size_bytes) {
     SizeClass *class = class_of(size_bytes);
     for (Budget *each = budget; each; each = each->parent)
         each->used_bytes += *size_bytes;
     g_mutex_lock(&lock);
     void *block = pop(class);
-    if (!block)
-        keep_only(room_to_keep(budget));
     g_mutex_unlock(&lock);
-    return block ? block : allocate(*size_bytes);
+    if (block)
+        return block;
+    memory_make_room(budget, *size_bytes);
+    return allocate(*size_bytes);
 }
 
 void memory_give(Budget *budget, void *block, size_t size_bytes) {
@@ -130,6 +171,8 @@ void memory_keep_at_most(size_t size_bytes) {
     int largest_in_heap = (int)CLAMP(size_bytes / 128, 64 << 10, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, largest_in_heap);
     mallopt(M_TRIM_THRESHOLD, 2 * largest_in_heap);
+    /* What is freed in one heap is of no use to another. */
+    mallopt(M_ARENA_MAX, (int)CLAMP(size_bytes / KEPT_BYTES_PER_HEAP, 1, 8 * (size_t)g_get_num_processors()));
     g_mutex_lock(&lock);
     keep_limit_bytes = size_bytes;
     g_mutex_unlock(&lock);

@@ -109,6 +109,7 @@ static Status one_of(const Filter *filter, const Field *values, bool is_list, Re
         Field item = is_list ? field_item(values, i) : *values;
         const Expr *value;
         TRY(read(filter, &item, &value, error));
+        TRY(builder_check(builder, error));
         has_null |= expr_is_null(value);
         value = expr_is_null(value) ? NULL : fitted(filter, value);
         if (value && (filter->subject->type != TYPE_LONG || value->type == TYPE_LONG))

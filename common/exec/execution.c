@@ -1,11 +1,14 @@
 #include "common/exec/execution.h"
 
+#include <sched.h>
+
+#include "common/base/shortage.h"
 #include "common/base/time/timestamp.h"
 #include "common/exec/admission.h"
 
 /* Asking after the client is a system call, so short queries never do. */
 enum { CLIENT_CHECK_PERIOD_MS = 50 };
-enum { SMALL_SHARE = 64 };
+enum { SHORT_MS = 20 };
 
 static bool client_left(Execution *execution, int64_t now_ms) {
     int64_t due_ms = execution->next_client_check_ms;
@@ -15,8 +18,7 @@ static bool client_left(Execution *execution, int64_t now_ms) {
     return due_ms != 0 && execution->abandoned(execution->client);
 }
 
-Status execution_check_wanted(Execution *execution, Error *error) {
-    int64_t now_ms = monotonic_ms();
+static Status check_wanted(Execution *execution, int64_t now_ms, Error *error) {
     if (client_left(execution, now_ms))
         execution->cancelled = true;
     if (execution->cancelled)
@@ -30,22 +32,27 @@ Status execution_check_wanted(Execution *execution, Error *error) {
     return STATUS_OK;
 }
 
+Status execution_check_wanted(Execution *execution, Error *error) {
+    return check_wanted(execution, monotonic_ms(), error);
+}
+
+/* A short query wakes several threads in turn, and each would wait out the time slices of the long ones. */
+static void give_way(Execution *execution, int64_t now_ms) {
+    static _Thread_local int64_t yielded_ms;
+    if (!execution->first_check_ms)
+        execution->first_check_ms = now_ms;
+    if (now_ms == yielded_ms || now_ms - execution->first_check_ms < SHORT_MS)
+        return;
+    sched_yield();
+    yielded_ms = monotonic_ms();
+}
+
 Status execution_check(Execution *execution, Error *error) {
-    TRY(execution_check_wanted(execution, error));
+    int64_t now_ms = monotonic_ms();
+    give_way(execution, now_ms);
+    TRY(check_wanted(execution, now_ms, error));
     TRY(admission_check_trial(execution, error));
-    const Budget *own = &execution->budget;
-    if (!budget_exceeded(own))
-        return STATUS_OK;
-    if (own->parent && budget_exceeded(own->parent) && own->used_bytes < own->parent->used_bytes / 2) {
-        /* One that holds next to nothing is not the cause, and its failing would be no cure. */
-        if (own->used_bytes < own->parent->limit_bytes / SMALL_SHARE)
-            return STATUS_OK;
-        error_format(error, STATUS_BUSY, "other queries hold the memory that this one needs");
-        return error_hint(error, "Try again, or raise --memory.");
-    }
-    error_format(error, STATUS_LIMIT,
-                 "the query needs more memory than this node's memory setting leaves for it");
-    return error_hint(error, "Narrow the query, or raise --memory.");
+    return budget_require_room(&execution->budget, 0, "the query", error);
 }
 
 Status execution_require_room(Execution *execution, size_t extra_bytes, const char *what, Error *error) {
@@ -58,7 +65,8 @@ Status execution_require_room(Execution *execution, size_t extra_bytes, const ch
             return error_hint(error, "Narrow the query, or raise --memory.");
         }
     }
-    return execution_check(execution, error);
+    TRY(execution_check(execution, error));
+    return extra_bytes ? budget_require_room(&execution->budget, extra_bytes, "the query", error) : STATUS_OK;
 }
 
 bool execution_should_spill(const Execution *execution, size_t held_bytes) {

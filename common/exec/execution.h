@@ -19,7 +19,7 @@ typedef struct {
     /* If set, tells whether whoever asked has gone away. Thread-safe. */
     bool (*abandoned)(void *client);
     void *client;
-    _Atomic int64_t next_client_check_ms;
+    _Atomic int64_t next_client_check_ms, first_check_ms;
     SpillArea *spill_area; /* NULL if nothing may spill */
     int priority;          /* the pool helps the highest first */
     bool profiled;         /* operators take the time */

@@ -1,5 +1,6 @@
 /* call.c: builds the calls of expr.h: overloads, casts, folding of constants, and the legacy null mode. */
 #include "common/base/hash.h"
+#include "common/expr/builder_room.h"
 #include "common/expr/evaluate.h"
 #include "common/expr/nested.h"
 
@@ -197,6 +198,8 @@ static const Expr *build_call(Builder *builder, const ScalarFunction *function, 
     if (call->size > EXPR_SIZE_LIMIT)
         builder_reject(builder, STATUS_LIMIT, "an expression has more than the limit of %d parts",
                        EXPR_SIZE_LIMIT);
+    enum { PREPARED_BYTES_PER_ARG = 64 }; /* as for the set of an IN list */
+    builder_require_room(builder, call->arg_count * PREPARED_BYTES_PER_ARG);
     Error error;
     if (builder->error.status == STATUS_OK && function->prepare &&
         function->prepare(call, builder->arena, &call->prepared, &error) != STATUS_OK)

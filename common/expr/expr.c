@@ -2,6 +2,7 @@
 #include "common/expr/expr.h"
 
 #include "common/base/hash.h"
+#include "common/expr/builder_room.h"
 
 Status builder_check(const Builder *builder, Error *error) {
     Status status = builder->error.status;
@@ -39,6 +40,7 @@ const Expr *expr_column(Builder *builder, size_t index, ValueType type, bool mul
 }
 
 const Expr *expr_constant(Builder *builder, Value value) {
+    builder_require_room(builder, 0);
     if (value.is_null)
         value = value_null(value.type);
     else if (type_is_text(value.type))

@@ -207,6 +207,8 @@ static Status decode_failure(RemoteCall *call, Bytes payload, Error *error) {
 /* Returns by how much. */
 static size_t widen_window(RemoteCall *call) {
     const Budget *budget = call->unread.budget;
+    while (budget && budget->parent)
+        budget = budget->parent;
     if (call->window_bytes >= WIRE_WINDOW_BYTES ||
         (budget && budget_is_short(budget, budget->limit_bytes / 3)))
         return 0;

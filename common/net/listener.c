@@ -9,7 +9,13 @@
 #include "common/net/curve.h"
 #include "common/net/wire.h"
 
-enum { MOST_EXCHANGES = 1024, HELD_FRAME_BYTES = 64 << 10, LINGER_MS = 200 };
+enum {
+    MOST_EXCHANGES = 1024,
+    HELD_FRAME_BYTES = 64 << 10,
+    LINGER_MS = 200,
+    SPARE_THREADS = 4,
+    RETIRE_MS = 5000
+};
 /* With room for the header and for encryption. ZeroMQ hangs up on a client that sends more. */
 static const int64_t largest_message_bytes = WIRE_LARGEST_REQUEST_BYTES + 1024;
 
@@ -24,6 +30,7 @@ struct Listener {
     void *socket;
     GQueue exchanges;
     GPtrArray *threads;
+    GThread *retired; /* the last to leave `threads`; the next one joins it */
     size_t idle_count;
     bool stopping;
 };
@@ -200,14 +207,25 @@ static void answer(Listener *listener, Exchange *exchange) {
     listener->idle_count++;
 }
 
+static void retire(Listener *listener) {
+    g_clear_pointer(&listener->retired, g_thread_join);
+    listener->retired = g_thread_self();
+    g_ptr_array_remove_fast(listener->threads, listener->retired);
+    listener->idle_count--;
+}
+
 static gpointer serve(gpointer argument) {
     Listener *listener = argument;
     for (;;) {
         struct epoll_event event = {.data.fd = -1};
-        epoll_wait(listener->epoll, &event, 1, -1);
+        bool was_unneeded = epoll_wait(listener->epoll, &event, 1, RETIRE_MS) == 0;
         g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listener->mutex);
         if (listener->stopping)
             return NULL;
+        if (was_unneeded && listener->idle_count > SPARE_THREADS) {
+            retire(listener);
+            return NULL;
+        }
         eventfd_t ticks;
         if (event.data.fd == listener->timer && eventfd_read(listener->timer, &ticks) == 0)
             show_life(listener);
@@ -285,6 +303,7 @@ void listener_destroy(Listener *listener) {
     for (guint i = 0; i < listener->threads->len; i++)
         g_thread_join(listener->threads->pdata[i]);
     g_ptr_array_unref(listener->threads);
+    g_clear_pointer(&listener->retired, g_thread_join);
 
     g_clear_pointer(&listener->socket, zmq_close);
     zmq_ctx_term(listener->context);

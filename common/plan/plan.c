@@ -1,7 +1,7 @@
 /* plan.c: the constructors of single nodes. */
 #include "common/plan/plan.h"
 
-enum { SMALL_PLAN_BYTES = 1 << 20 };
+#include "common/expr/builder_room.h"
 
 static SchemaColumn column_of(const Expr *expr) {
     return (SchemaColumn){"", expr->type, expr->list_source != NULL};
@@ -29,9 +29,7 @@ static const Plan *finish(Builder *builder, Plan node, const Plan *const *inputs
         builder_reject(builder, STATUS_LIMIT, "the query has more than the limit of %d steps",
                        PLAN_SIZE_LIMIT);
     /* Grouping sets and DISTINCT aggregates each repeat all the columns. */
-    if (builder->arena->held_bytes > SMALL_PLAN_BYTES && budget_exceeded(builder->arena->budget))
-        builder_reject(builder, STATUS_LIMIT,
-                       "the query's plan needs more memory than the limit of this node's memory setting");
+    builder_require_room(builder, 0);
     return arena_copy(builder->arena, &node, sizeof node);
 }
 

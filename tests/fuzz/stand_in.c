@@ -102,6 +102,7 @@ void stand_in_serve(HttpHandler post, Scene new_scene) {
 /* The HTTP server. */
 
 SWAP(Bytes, http_body, const HttpRequest *request) { return scene.body; }
+SWAP(size_t, http_take_over_document, HttpRequest *request) { return 0; }
 SWAP(const User *, http_user, const HttpRequest *request) { return &user_anyone; }
 SWAP(bool, http_client_left, void *request) { return false; }
 SWAP(void, http_add_header, HttpRequest *request, const char *name, const char *value) {}

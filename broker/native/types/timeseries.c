@@ -1,6 +1,7 @@
 /* timeseries.c: one row for each time bucket, with the empty ones between the first and last row filled in.
  */
 #include "broker/native/aggregation/aggregation.h"
+#include "common/base/shortage.h"
 
 enum { FILLED_BUCKET_LIMIT = 5000000 };
 
@@ -20,6 +21,8 @@ static Status bucket_seeds(const Native *native, Interval data, const Plan **out
                 return error_hint(error,
                                   "Use a coarser granularity, or set skipEmptyBuckets in the context.");
             }
+            if (starts.size == starts.capacity) /* it doubles, and is copied */
+                TRY(budget_require_room(arena->budget, 3 * starts.size, "filling in time buckets", error));
             Interval bucket = granularity_bucket(&native->granularity, reached);
             buffer_append(&starts, &bucket.start, sizeof bucket.start);
             reached = bucket.end;

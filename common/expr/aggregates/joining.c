@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/base/buffer.h"
+#include "common/base/shortage.h"
 #include "common/expr/aggregate.h"
 
 enum { DEFAULT_LIMIT_BYTES = 1024, HIGHEST_LIMIT_BYTES = 1 << 30 };
@@ -23,6 +24,19 @@ static Literals literals_of(const AggregateCall *call) {
                                 : DEFAULT_LIMIT_BYTES};
 }
 
+/* A long text doubles, which would take the node far past its memory before the batch ends. */
+static ALWAYS_INLINE Status append(const States *states, Payload *payload, Text head, Text rest,
+                                   Error *error) {
+    enum { LONG_TEXT_BYTES = 1 << 20 };
+    size_t size_bytes = payload->size + head.size + rest.size;
+    if (size_bytes > payload->capacity && size_bytes > LONG_TEXT_BYTES)
+        TRY(budget_require_room(states->arena->budget, MAX(size_bytes, 2 * (size_t)payload->capacity),
+                                "an aggregate's value", error));
+    payload_write(payload, payload->size, head, states->arena);
+    payload_write(payload, payload->size, rest, states->arena);
+    return STATUS_OK;
+}
+
 static ALWAYS_INLINE Status join(const States *states, size_t row, Literals literals, Text text,
                                  Error *error) {
     Joined *state = STATE(Joined, states, row);
@@ -32,10 +46,8 @@ static ALWAYS_INLINE Status join(const States *states, size_t row, Literals lite
                      states->call->label, (int)literals.limit_bytes);
         return error_hint(error, "Give a higher limit as its third argument.");
     }
-    payload_write(&state->text, state->text.size, separator, states->arena);
-    payload_write(&state->text, state->text.size, text, states->arena);
     state->seen = 1;
-    return STATUS_OK;
+    return append(states, &state->text, separator, text, error);
 }
 
 static Text text_in(const Joined *state) { return (Text){state->text.data, state->text.size}; }
@@ -78,9 +90,7 @@ static ALWAYS_INLINE Status add_entries(const States *states, size_t row, Text h
         return error_set(error, STATUS_LIMIT,
                          "\"%.200s\" needs the rows of a group in order, and they exceed the limit of 1 GiB",
                          states->call->label);
-    payload_write(entries, entries->size, head, states->arena);
-    payload_write(entries, entries->size, rest, states->arena);
-    return STATUS_OK;
+    return append(states, entries, head, rest, error);
 }
 
 UPDATE(order_update) {

@@ -2,6 +2,7 @@
  *
  * A large body takes room twice: before it is read, and before it is parsed. The two have shares of their
  * own, so that no two requests wait for each other. A small one never waits. */
+#include "common/base/time/timestamp.h"
 #include "common/node/http/http_server.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
     OBJECT_BYTES = 224,
     ARRAY_BYTES = 128,
     TEXT_COPIES = 3,
+    LOOK_UP_US = 10000,
 };
 
 static size_t most_for_one(const HttpRequest *request) {
@@ -45,17 +47,28 @@ Status body_check_size(HttpRequest *request, uint64_t size_bytes, Error *error) 
                      route_limit_bytes(request));
 }
 
+/* Having a share does not mean that queries have left it free. */
+static bool await_free_memory(const Budget *budget, size_t size_bytes, int64_t end_ms) {
+    for (; budget->used_bytes + size_bytes > budget->limit_bytes; g_usleep(LOOK_UP_US))
+        if (monotonic_ms() >= end_ms)
+            return false;
+    return true;
+}
+
 static Status take_room(HttpRequest *request, Turns *share, size_t size_bytes, size_t *held_bytes,
                         Error *error) {
+    const HttpServer *server = request->server;
+    int64_t wait_ms = server->settings->queue_wait_ms, end_ms = monotonic_ms() + wait_ms;
     http_enter(request, PHASE_WORKING);
-    Status status = turn_take(share, size_bytes, (Patience){request->server->settings->queue_wait_ms}, error);
-    http_enter(request, PHASE_RECEIVING_MUCH);
-    if (status == STATUS_OK) {
+    if (turn_take(share, size_bytes, (Patience){wait_ms}, error) == STATUS_OK)
         *held_bytes = size_bytes;
+    bool has_room =
+        *held_bytes && await_free_memory(server->budget, MIN(size_bytes, most_for_one(request)), end_ms);
+    http_enter(request, PHASE_RECEIVING_MUCH);
+    if (has_room)
         return STATUS_OK;
-    }
     error_format(error, STATUS_BUSY,
-                 "other requests' bodies held their share of this node's memory setting for the queue-wait");
+                 "this node's memory setting left no room for the request's body within the queue-wait");
     return error_hint(error, "Try again later, or raise --memory.");
 }
 
@@ -100,15 +113,28 @@ Status body_prepare_parsing(HttpRequest *request, Error *error) {
     if (size_bytes > SMALL_DOCUMENT_BYTES)
         TRY(take_room(request, &request->server->documents, size_bytes, &request->document_room_bytes,
                       error));
-    charge_set(&request->document, size_bytes);
+    charge_in_advance(&request->document, size_bytes);
     return STATUS_OK;
 }
 
-void body_release(HttpRequest *request) {
+static void free_body(HttpRequest *request) {
     buffer_clear(&request->body);
     if (request->body_room_bytes)
         turn_end(&request->server->bodies, request->body_room_bytes);
+    request->body_room_bytes = 0;
+}
+
+void body_release(HttpRequest *request) {
+    free_body(request);
+    charge_clear(&request->document);
     if (request->document_room_bytes)
         turn_end(&request->server->documents, request->document_room_bytes);
-    request->body_room_bytes = request->document_room_bytes = 0;
+    request->document_room_bytes = 0;
+}
+
+size_t http_take_over_document(HttpRequest *request) {
+    size_t size_bytes = request->document.size_bytes;
+    charge_clear(&request->document);
+    free_body(request);
+    return size_bytes;
 }

@@ -65,6 +65,10 @@ bool http_has_argument(const HttpRequest *request, const char *name, const char 
 const char *http_header(const HttpRequest *request, const char *name);                   /* NULL if absent */
 Bytes http_body(const HttpRequest *request); /* only until the handler returns */
 
+/* Frees the body, once it has been parsed. Returns what its document takes, which the caller must count from
+ * then on. */
+size_t http_take_over_document(HttpRequest *request);
+
 /* Never NULL. On a node without authentication it is user_anyone, who may do everything. */
 const User *http_user(const HttpRequest *request);
 

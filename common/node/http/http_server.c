@@ -261,7 +261,6 @@ static void on_end(void *context G_GNUC_UNUSED, struct MHD_Connection *connectio
     }
     caller_enter(request->caller, PHASE_IDLE);
     body_release(request);
-    charge_clear(&request->document);
     buffer_clear(&request->reply);
     g_autofree Arena *arena = request->arena;
     arena_clear(arena);

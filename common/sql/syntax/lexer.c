@@ -1,4 +1,5 @@
 /* lexer.c: cuts the text into the tokens of parser.h, one ahead of the parser. */
+#include "common/base/shortage.h"
 #include "common/sql/syntax/parser.h"
 
 static char byte_at(const Parser *parser, size_t at) {
@@ -176,6 +177,7 @@ static void read_symbol(Parser *parser, Token *token) {
 
 static Token read_token(Parser *parser, size_t at) {
     enum { TOKENS_PER_CHECK = 8192 };
+    Error shortage;
     at = skip_blanks_and_comments(parser, at);
     Token token = {.position = (Position)at, .end = (Position)at, .key = ""};
     char first = byte_at(parser, at), second = byte_at(parser, at + 1), third = byte_at(parser, at + 2);
@@ -184,9 +186,9 @@ static Token read_token(Parser *parser, size_t at) {
     if (++parser->token_count > SQL_TOKEN_LIMIT)
         parser_fail(parser, token.position, STATUS_LIMIT, "the query has more than the limit of %d tokens",
                     SQL_TOKEN_LIMIT);
-    else if (parser->token_count % TOKENS_PER_CHECK == 0 && budget_exceeded(parser->arena->budget))
-        parser_fail(parser, token.position, STATUS_LIMIT,
-                    "the query's text needs more memory than the limit of this node's memory setting");
+    else if (parser->token_count % TOKENS_PER_CHECK == 0 &&
+             budget_require_room(parser->arena->budget, 0, "the query's text", &shortage) != STATUS_OK)
+        parser_fail(parser, token.position, shortage.status, "%s", shortage.message);
     else if (first == '\'' || first == '"')
         read_quoted(parser, &token, at);
     else if (g_ascii_toupper(first) == 'U' && second == '&' && (third == '\'' || third == '"'))

@@ -1,19 +1,27 @@
 #include "common/expr/functions/text/writer.h"
 
+#include "common/base/shortage.h"
+
 /* Ordinary batches may overshoot the budget, so that an operator that can spill gets to do so. */
-enum { LARGE_PIECE_BYTES = 1 << 20 };
+enum { ORDINARY_BATCH_BYTES = 1 << 20 };
+
+static void require_room(TextWriter *writer, size_t extra_bytes) {
+    if (writer->status == STATUS_OK && extra_bytes > ORDINARY_BATCH_BYTES)
+        writer->status =
+            budget_require_room(writer->bytes.budget, extra_bytes, "a function's result", writer->error);
+}
 
 bool writer_allows(TextWriter *writer, size_t size_bytes) {
     if (size_bytes > COMPOSED_TEXT_LIMIT_BYTES - (writer->bytes.size - writer->row_start))
         writer_fail(writer, STATUS_LIMIT, "a function's result is longer than the limit of %d bytes",
                     COMPOSED_TEXT_LIMIT_BYTES);
-    else if ((size_bytes > LARGE_PIECE_BYTES || writer->bytes.size > COMPOSED_TEXT_LIMIT_BYTES) &&
-             budget_exceeded(writer->bytes.budget))
-        writer_fail(writer, STATUS_LIMIT, "a function's results need more than the memory setting allows");
+    else if (size_bytes > writer->bytes.capacity - writer->bytes.size)
+        require_room(writer, MAX(writer->bytes.size + size_bytes, writer->bytes.capacity));
     return writer->status == STATUS_OK;
 }
 
 Status writer_finish(TextWriter *writer, Vector *out) {
+    require_room(writer, writer->bytes.size);
     if (writer->status == STATUS_OK) {
         const char *next = arena_copy(writer->call->arena, writer->bytes.data, writer->bytes.size);
         for (size_t row = 0; row < writer->call->count; row++) {
