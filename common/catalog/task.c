@@ -98,6 +98,15 @@ Status task_list_open(Catalog *catalog, uint64_t after_ticket, Arena *arena, Tas
     return STATUS_OK;
 }
 
+Status task_list_first_open(Catalog *catalog, uint64_t count, Arena *arena, TaskRecords *out,
+                            uint64_t *rest_count, Error *error) {
+    g_autoptr(redisReply) reply = NULL;
+    TRY(redis_run(catalog, &reply, error, "list_first_open" U64, count));
+    *out = tasks_of_reply(reply_at(reply, 0), arena);
+    *rest_count = reply_number(reply_at(reply, 1)) - out->count;
+    return STATUS_OK;
+}
+
 Status task_list_ended(Catalog *catalog, int64_t since_ms, size_t limit, Arena *arena, TaskRecords *out,
                        Error *error) {
     g_autoptr(redisReply) reply = NULL;

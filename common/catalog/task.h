@@ -85,6 +85,10 @@ typedef struct {
 MUST_USE Status task_list_open(Catalog *catalog, uint64_t after_ticket, Arena *arena, TaskRecords *out,
                                Error *error);
 
+/* The `count` of them with the lowest tickets, and how many more there are. */
+MUST_USE Status task_list_first_open(Catalog *catalog, uint64_t count, Arena *arena, TaskRecords *out,
+                                     uint64_t *rest_count, Error *error);
+
 /* At most `limit` of the tasks that ended at `since_ms` or later, the latest first. */
 MUST_USE Status task_list_ended(Catalog *catalog, int64_t since_ms, size_t limit, Arena *arena,
                                 TaskRecords *out, Error *error);

@@ -10,7 +10,7 @@
 #include "overlord/tasks/waiting.h"
 
 /* A task that keeps crashing its worker, or its whole overlord, must not do so for ever. */
-enum { MOST_CRASHES = 3, MOST_ATTEMPTS = 20, RETRY_MS = 200, IDLE_MS = 10000 };
+enum { MOST_CRASHES = 3, MOST_ATTEMPTS = 20, LEAST_HORIZON = 16, RETRY_MS = 200, IDLE_MS = 10000 };
 
 static Metric leading = {"henge_overlord_leader", METRIC_GAUGE, "1 if this overlord leads."};
 static Metric slots = {"henge_task_slots", METRIC_GAUGE, "Tasks that this overlord can run at once."};
@@ -45,6 +45,9 @@ struct Scheduler {
     GHashTable *runs;    /* by ticket; the thread's own, like `children` */
     GPtrArray *children; /* also those that are still clearing up */
     Helping *helping;
+    /* How many open tasks a round reads, so that a long queue does not slow each one. It never shrinks past a
+     * task that was started, whose place in the queue only falls. */
+    uint64_t horizon;
     Wakeup events;
     atomic_bool stopping;
 };
@@ -158,7 +161,8 @@ static Status schedule(Scheduler *scheduler, Error *error) {
     metric_set(&leading, lease.token != 0);
     g_auto(Arena) arena = {0};
     TaskRecords open;
-    TRY(task_list_open(scheduler->catalog, 0, &arena, &open, error));
+    uint64_t unread_count;
+    TRY(task_list_first_open(scheduler->catalog, scheduler->horizon, &arena, &open, &unread_count, error));
     metric_set(&running,
                worker_count + helping_update(scheduler->helping, lease.token ? (TaskRecords){0} : open,
                                              slot_count - worker_count));
@@ -178,7 +182,14 @@ static Status schedule(Scheduler *scheduler, Error *error) {
         else
             TRY(start_attempt(scheduler, lease, task, run, error));
     }
-    metric_set(&waiting, waiting_count);
+    metric_set(&waiting, lease.token ? waiting_count + (int64_t)unread_count : 0);
+    /* A standby's work is among the tasks that have started, which may lie behind blocked ones. */
+    if (unread_count && (!lease.token || running.value < slot_count)) {
+        scheduler->horizon *= 2;
+        scheduler_wake(scheduler);
+    } else if (!unread_count && open.count <= LEAST_HORIZON) {
+        scheduler->horizon = LEAST_HORIZON;
+    }
     return STATUS_OK;
 }
 
@@ -216,6 +227,7 @@ Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {
                     .home = {&node->settings, store, node->url, on_child, scheduler, scheduler_own_servers},
                     .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run, NULL),
                     .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_dismiss)};
+    scheduler->horizon = LEAST_HORIZON;
     scheduler->helping = helping_new(&scheduler->home);
     scheduler->member =
         member_start(catalog, &(MemberOptions){.presence = {.role = OVERLORD,

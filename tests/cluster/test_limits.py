@@ -77,6 +77,21 @@ def test_a_load_has_only_so_many_chunks(cluster, datasource):
     assert "limit of 100000" in failure_of(cluster, spec)
 
 
+def test_a_task_behind_many_blocked_ones_starts(up):
+    with Gate() as gate:
+        cluster = up(allow_hosts=gate.host)
+        cluster.load(inline_spec("t", [{"ts": D1, "n": 1}]))
+        cluster.submit(gate.spec("t", 1))
+        source = {"type": "druid", "dataSource": "t", "interval": ALL_TIME[0]}
+        copy = spec_for("copy", source, {"n": "long"}, timestamp=("__time", "millis"), append=True)
+        del copy["spec"]["ioConfig"]["inputFormat"]
+        blocked = [cluster.submit(copy) for _ in range(40)]
+        cluster.load(inline_spec("other", [{"ts": D1, "n": 1}]))
+        assert cluster.task_status(blocked[0])["runnerStatusCode"] == "WAITING"
+        gate.opened.set()
+        assert {cluster.wait_for_task(task)["status"] for task in blocked} == {"SUCCESS"}
+
+
 @pytest.mark.slow
 def test_only_so_many_tasks_may_queue(up):
     with Gate() as gate, ThreadPoolExecutor(16) as pool:

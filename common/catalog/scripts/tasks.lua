@@ -131,6 +131,10 @@ function operations.list_open(after_ticket)
     return task_records(call('ZRANGEBYSCORE', 'henge:open', '(' .. after_ticket, '+inf'))
 end
 
+function operations.list_first_open(count)
+    return {task_records(call('ZRANGE', 'henge:open', 0, count - 1)), call('ZCARD', 'henge:open')}
+end
+
 function operations.list_ended(since_ms, limit)
     return task_records(call('ZREVRANGEBYSCORE', 'henge:ended', '+inf', since_ms, 'LIMIT', 0, limit))
 end

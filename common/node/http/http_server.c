@@ -182,7 +182,7 @@ static void answer(HttpRequest *request) {
     Error error;
     if (request->route && body_prepare_parsing(request, &error) != STATUS_OK)
         refuse(request, &error);
-    if (request->refusal) {
+    if (!request->route) {
         http_enter(request, PHASE_SENDING);
         http_reply_error(request, request->refusal);
         return;
