@@ -9,7 +9,7 @@ from random import Random
 import duckdb
 
 from harness import HttpError, task_spec
-from stored_tables import NUMBER_ENCODINGS, STRING_ENCODINGS
+from harness.stored_tables import NUMBER_ENCODINGS, STRING_ENCODINGS
 
 START_MS = 1_709_251_200_000
 DAY_MS = 86_400_000

@@ -74,7 +74,7 @@ def value_of(node):
 
 
 def literals(*names):
-    for text in texts(*(f"tests/cluster/test_{name}.py" for name in names)):
+    for text in texts(*(f"tests/cluster/*/test_{name}.py" for name in names)):
         yield from map(value_of, ast.walk(ast.parse(text)))
 
 
@@ -197,7 +197,7 @@ def json_rows():
 
 def path():
     sources = "".join(
-        texts("tests/unit/overlord/*.c", "tests/unit/expr/cases/*", "tests/cluster/test_ingest*")
+        texts("tests/unit/overlord/*.c", "tests/unit/expr/cases/*", "tests/cluster/ingest/test_ingest*")
     )
     found = re.findall(r"""['"](\$[.[][^'"\n]*|\.[a-z[][^'"\n]*)['"]""", sources)
     for text in [*found, "$.doc.a.b[-1]", "$['doc'][*]", "$..b", "$.longs[0:2]", ".doc.a.b[]", ".longs[1]"]:
@@ -217,7 +217,7 @@ def parquet():
     import pyarrow
     import pyarrow.parquet
 
-    from test_parquet_reader import ENCODINGS, mixed_table
+    from ingest.test_parquet_reader import ENCODINGS, mixed_table
 
     table = mixed_table(pyarrow, 12)[0]
     for kind in [pyarrow.timestamp("ns"), pyarrow.time64("us"), pyarrow.decimal128(25, 2), pyarrow.uint64()]:

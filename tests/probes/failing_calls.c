@@ -9,7 +9,7 @@
 #include "common/storage/store.h"
 #include "tests/probes/swap.h"
 
-/* As in tests/cluster/test_failing_calls.py. */
+/* As in tests/cluster/failures/test_failing_calls.py. */
 typedef enum {
     FAULT_NONE,
     STORAGE_REFUSES,

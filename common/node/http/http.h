@@ -25,7 +25,7 @@ typedef Status (*HttpHandler)(void *context, HttpRequest *request, Error *error)
 enum { HTTP_DEFAULT_BODY_LIMIT_BYTES = 16 << 20 };
 
 /* Who may call a route, on a node with authentication. An admin may call any. There is no default: a node
- * does not start with a route that lacks one. tests/cluster/test_permits.py lists them all again. */
+ * does not start with a route that lacks one. tests/cluster/security/test_permits.py lists them all again. */
 typedef enum {
     PERMIT_ANYONE = 1, /* even without a password; for health checks */
     /* Any user. If the answer involves datasources, the handler checks or filters them by http_user, or else

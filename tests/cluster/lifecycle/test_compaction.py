@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.inspecting import stored_columns
 from harness.loads import (
     D1,
     D2,
@@ -15,7 +16,6 @@ from harness.loads import (
     totals_of,
 )
 from harness.statements import segments
-from test_inspect import stored_columns
 
 SUM = [{"type": "count", "name": "c"}, {"type": "longSum", "name": "total", "fieldName": "n"}]
 

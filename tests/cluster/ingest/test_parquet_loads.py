@@ -19,7 +19,7 @@ from harness.loads import (
     task_path,
     totals_of,
 )
-from parquet_by_hand import INT96, column, leaf, parquet_file
+from harness.parquet_by_hand import INT96, column, leaf, parquet_file
 
 PARQUET = {"type": "parquet"}
 N = {"n": "long"}

@@ -11,7 +11,7 @@ from decimal import Decimal
 
 import pytest
 
-from parquet_by_hand import (
+from harness.parquet_by_hand import (
     BYTES,
     DATE,
     DECIMAL,

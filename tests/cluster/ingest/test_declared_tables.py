@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.inspecting import stored_columns
 from harness.loads import CSV, D1, failure_of, inline, spec_for
 from harness.statements import SQL, extern, failure, refusal, rows, run, segments, start, table
-from test_inspect import stored_columns
 
 VARIOUS_ENCODINGS = """CREATE TABLE various_encodings
 (

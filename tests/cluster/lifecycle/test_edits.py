@@ -6,6 +6,7 @@ import pytest
 
 from harness import task_spec, wait_until
 from harness.api import TASKS
+from harness.edits import mark, refused_undo, undo
 from harness.loads import task_path
 from harness.scenes import ALWAYS, COORDINATOR, Asking, cached_files, days, refusal, rows_spec, totals
 
@@ -13,22 +14,8 @@ INDEXER = "/druid/indexer/v1"
 THREE_DAYS = [(1, 1), (2, 10), (3, 100)]
 
 
-def undo(api, datasource, **body):
-    return api.post(f"{COORDINATOR}/datasources/{datasource}/undo", body)
-
-
-def refused_undo(api, datasource, status=409, **body):
-    reply = api.request("POST", f"{COORDINATOR}/datasources/{datasource}/undo", body)
-    assert reply.status == status, reply.text
-    return reply.json()["errorMessage"]
-
-
 def history(api, datasource):
     return api.get(f"{COORDINATOR}/datasources/{datasource}/history")
-
-
-def mark(api, datasource, how, prefix=COORDINATOR, **body):
-    return api.post(f"{prefix}/datasources/{datasource}/{how}", body)["numChangedSegments"]
 
 
 def ticket_of(api, spec):

@@ -5,9 +5,8 @@ import struct
 
 import pytest
 
-import stored_tables
-from harness import Cluster
-from stored_tables import FIXTURE, RULES, SKETCHED, choice_columns, choice_rows, scan, spec_of
+from harness import Cluster, stored_tables
+from harness.stored_tables import FIXTURE, RULES, SKETCHED, choice_columns, choice_rows, scan, spec_of
 
 
 def as_stored(rows):

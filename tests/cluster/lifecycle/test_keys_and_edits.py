@@ -1,9 +1,9 @@
 """A declaration holds whatever is dropped, marked or undone around it."""
 
+from harness.edits import mark, refused_undo, undo
 from harness.loads import Gate, inline, spec_for
 from harness.scenes import COORDINATOR
 from harness.statements import SQL, refusal, rows, run, start
-from test_edits import mark, refused_undo, undo
 
 ETERNITY = "-146136543-09-08T08:23:32.096Z/146140482-04-24T15:36:27.903Z"
 

@@ -1,11 +1,10 @@
 """`henge inspect`, on the stored cluster's files and on what a task has just written."""
 
-import re
-
 import pytest
 
 from harness import inline_spec
-from stored_tables import FIXTURE, choice_columns
+from harness.inspecting import inspect, table_of
+from harness.stored_tables import FIXTURE, choice_columns
 
 
 def largest_segment(ticket):
@@ -13,24 +12,6 @@ def largest_segment(ticket):
 
 
 CHOICES, AUTO = largest_segment(1), largest_segment(4)
-
-
-def inspect(build, *arguments):
-    result = build.run("henge", "inspect", *arguments)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def table_of(report):
-    """Each column's cells by their headings."""
-    headings, *lines = (re.split(r"  +", line) for line in report.split("\n\n")[1].splitlines())
-    return {cells[0]: dict(zip(headings, cells, strict=True)) for cells in lines}
-
-
-def stored_columns(cluster, build, task):
-    """For each segment of a task, its columns as `henge inspect` shows them."""
-    folder = cluster.dir / "deep" / "segments" / str(cluster.task_status(task)["ticket"])
-    return [table_of(inspect(build, path)) for path in folder.rglob("*.segment")]
 
 
 def test_explicit_choices_are_shown(build):
