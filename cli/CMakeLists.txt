@@ -1,4 +1,4 @@
-henge_folder(cli USES node catalog segment dialect PACKAGES hiredis libedit PROGRAM henge)
+henge_folder(cli USES node catalog segment dialect sql PACKAGES hiredis libedit PROGRAM henge)
 target_compile_definitions(henge_cli PRIVATE HENGE_VERSION="${PROJECT_VERSION}")
 
 # The manual pages come from the tables in the program itself.

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/manual/manual.h"
 #include "common/base/text/suggest.h"
 #include "common/node/settings/settings_table.h"
 
@@ -11,12 +12,21 @@ static Status print_settings(Invocation *call G_GNUC_UNUSED, Error *error G_GNUC
 static const Command settings_command = {"settings", "Print the table of all settings, in Markdown",
                                          print_settings};
 
-const Command *const commands[] = {
-    &up_command,      &load_command,     &sql_command,     &submit_command,   &status_command,
-    &tasks_command,   &segments_command, &history_command, &undo_command,     &verify_command,
-    &recover_command, &users_command,
+static Status print_functions(Invocation *call, Error *error) {
+    return functions_print_reference(&call->arena, error);
+}
 
-    &inspect_command, &settings_command, &manual_command,  &complete_command, NULL,
+static const Command functions_command = {"functions", "Print the tables of all functions, in Markdown",
+                                          print_functions};
+
+const Command *const commands[] = {
+    &up_command,       &load_command,     &sql_command,
+    &submit_command,   &status_command,   &tasks_command,
+    &segments_command, &history_command,  &undo_command,
+    &verify_command,   &recover_command,  &users_command,
+
+    &inspect_command,  &settings_command, &functions_command,
+    &manual_command,   &complete_command, NULL,
 };
 
 Status command_find(const char *name, const Command **out, Error *error) {

@@ -1,4 +1,5 @@
-/* manual.h: describes the tables of commands and settings, for --help, manual pages and shell completion. */
+/* manual.h: describes the tables of commands, settings and functions, for --help, manual pages, shell
+ * completion and docs/. */
 #pragma once
 
 #include <stdio.h>
@@ -17,3 +18,6 @@ const char *option_help(const Option *option, Arena *arena);
 
 /* The settings that `role` takes, as options. */
 const Option *settings_as_options(Role role, Arena *arena);
+
+/* Prints docs/functions.md. Fails at a function whose row lacks a summary or the name of an argument. */
+MUST_USE Status functions_print_reference(Arena *arena, Error *error);

@@ -22,8 +22,21 @@ typedef struct {
 } Walk;
 
 typedef enum { MAP, CARTESIAN_MAP, FILTER, ANY, ALL, FOLD, CARTESIAN_FOLD } LambdaUse;
-const char *const druid_lambda_functions[] = {"map", "cartesian_map", "filter",         "any",
-                                              "all", "fold",          "cartesian_fold", NULL};
+const DruidFunction druid_lambda_functions[] = {
+    [MAP] = {"map", 2, 2, .arguments = "lambda, a", .summary = "The lambda's result for each element"},
+    [CARTESIAN_MAP] = {"cartesian_map", 2, MANY_ARGS, .arguments = "lambda, a",
+                       .summary = "The same for each combination of the arrays' elements"},
+    [FILTER] = {"filter", 2, 2, .arguments = "lambda, a",
+                .summary = "The elements for which the lambda is true"},
+    [ANY] = {"any", 2, 2, .arguments = "lambda, a", .summary = "Whether it is true for some element"},
+    [ALL] = {"all", 2, 2, .arguments = "lambda, a", .summary = "Whether it is true for every element"},
+    [FOLD] = {"fold", 3, 3, .arguments = "lambda, a, first",
+              .summary = "The accumulator after the last element. It is the lambda's last variable, starts "
+                         "as `first`, and may be an array"},
+    [CARTESIAN_FOLD] = {"cartesian_fold", 3, MANY_ARGS, .arguments = "lambda, a, ..., first",
+                        .summary = "The same over each combination of the arrays' elements"},
+    {0},
+};
 
 static const Expr *build(Walk *walk, const Syntax *syntax);
 
@@ -107,11 +120,11 @@ static const Expr *build_lambda_call(Walk *walk, LambdaUse use, const Syntax *ca
     Builder *builder = walk->builder;
     bool is_fold = use == FOLD || use == CARTESIAN_FOLD,
          is_cartesian = use == CARTESIAN_MAP || use == CARTESIAN_FOLD;
-    size_t fewest = 2 + (size_t)is_fold;
-    if (call->part_count < fewest || (call->part_count > fewest && !is_cartesian) ||
+    const DruidFunction *function = &druid_lambda_functions[use];
+    if (call->part_count < function->fewest_args || call->part_count > function->most_args ||
         call->parts[0]->kind != SYNTAX_LAMBDA || call->parts[0]->part_count != call->part_count)
         return builder_reject(builder, STATUS_INVALID, "%s takes a lambda, and for its variables %s%s",
-                              druid_lambda_functions[use], is_cartesian ? "an array each" : "an array",
+                              function->name, is_cartesian ? "an array each" : "an array",
                               is_fold ? " and a first value" : "");
     Use args = build_args(walk, call->parts + 1, call->part_count - 1);
     Variables variables = {walk->variables, call->parts[0],
@@ -135,8 +148,8 @@ static const Expr *build_lambda_call(Walk *walk, LambdaUse use, const Syntax *ca
 }
 
 static const Expr *build_call(Walk *walk, const Syntax *call) {
-    for (LambdaUse use = 0; druid_lambda_functions[use]; use++)
-        if (g_ascii_strcasecmp(call->name, druid_lambda_functions[use]) == 0)
+    for (LambdaUse use = 0; druid_lambda_functions[use].name; use++)
+        if (g_ascii_strcasecmp(call->name, druid_lambda_functions[use].name) == 0)
             return build_lambda_call(walk, use, call);
     return library_call(build_args(walk, call->parts, call->part_count), call->name);
 }

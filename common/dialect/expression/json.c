@@ -72,15 +72,26 @@ BUILD(merge) {
 }
 
 const DruidFunction druid_json_functions[] = {
-    {"json_keys", 2, 2, .build = keys},
-    {"json_merge", 2, MANY_ARGS, .build = merge},
-    {"json_object", 0, MANY_ARGS, .build = object},
-    {"json_paths", 1, 1, "json_paths", of_json},
-    {"json_query", 2, 2, .build = query},
-    {"json_query_array", 2, 2, .build = query_array},
-    {"json_value", 2, 3, .build = value},
-    {"parse_json", 1, 1, .build = parse, .variant = true},
-    {"to_json_string", 1, 1, "json_text", of_json},
-    {"try_parse_json", 1, 1, .build = parse},
+    {"json_keys", 2, 2, .build = keys, .arguments = "j, path",
+     .summary = "The names of an object's members, or an array's indexes"},
+    {"json_merge", 2, MANY_ARGS, .build = merge, .arguments = "a, b",
+     .summary = "Objects are merged member by member, arrays are joined, and otherwise the last value wins. "
+                "Strings are parsed"},
+    {"json_object", 0, MANY_ARGS, .build = object, .arguments = "key, value, ...",
+     .summary = "An object. SQL also writes a pair as `k: v`"},
+    {"json_paths", 1, 1, "json_paths", of_json, .arguments = "j",
+     .summary = "The paths of the scalars and of the arrays of scalars. For a scalar or a null that is `$`"},
+    {"json_query", 2, 2, .build = query, .arguments = "j, path", .summary = "The JSON at the path"},
+    {"json_query_array", 2, 2, .build = query_array, .arguments = "j, path",
+     .summary = "The same as an array of JSON, for `UNNEST`. Another value becomes an array of one"},
+    {"json_value", 2, 3, .build = value, .arguments = "j, path, type",
+     .summary =
+         "The scalar at the path, or with an array type the array of scalars; otherwise null. Booleans are 1 "
+         "and 0. In SQL without `RETURNING` it is a `VARCHAR`, but is read as a number where one is wanted"},
+    {"parse_json", 1, 1, .build = parse, .variant = true, .arguments = "s",
+     .summary = "The JSON that `s` spells, of at most 1,024 levels. Invalid text is an error"},
+    {"to_json_string", 1, 1, "json_text", of_json, .arguments = "x", .summary = "The JSON text of `x`"},
+    {"try_parse_json", 1, 1, .build = parse, .arguments = "s",
+     .summary = "The same as `parse_json`, but invalid text gives null"},
     {0},
 };

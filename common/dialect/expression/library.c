@@ -1,9 +1,9 @@
 /* library.c: finds Druid's functions by name, and names those that Henge lacks. */
 #include "common/dialect/expression/library.h"
 
-static const DruidFunction *const tables[] = {druid_general_functions, druid_time_functions,
-                                              druid_array_functions, druid_json_functions,
-                                              druid_sketch_functions};
+static const DruidFunction *const tables[] = {
+    druid_logic_functions, druid_number_functions, druid_string_functions, druid_time_functions,
+    druid_array_functions, druid_json_functions,   druid_sketch_functions};
 
 bool expression_refuses(Builder *builder, const char *name) {
     static const char *const lacking[] = {"bloom_filter*", "ds_tuple_*", "array_quantile"};
@@ -25,15 +25,15 @@ static void reject_unknown(Builder *builder, const char *name) {
         for (const DruidFunction *row = tables[i]; row->name; row++)
             if (g_ascii_isalpha(row->name[0]))
                 suggestion_offer(&suggestion, row->name);
-    for (const char *const *other = druid_lambda_functions; *other; other++)
-        suggestion_offer(&suggestion, *other);
+    for (const DruidFunction *row = druid_lambda_functions; row->name; row++)
+        suggestion_offer(&suggestion, row->name);
     Error error;
     error_format(&error, STATUS_INVALID, "unknown function \"%.100s\"", name);
     suggestion_hint(&suggestion, &error);
     builder_fail(builder, &error);
 }
 
-static const DruidFunction *find(const char *name) {
+const DruidFunction *druid_function_find(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const DruidFunction *row = tables[i]; row->name; row++)
             if ((row->name[0] | 0x20) == (name[0] | 0x20) && g_ascii_strcasecmp(row->name, name) == 0)
@@ -42,7 +42,7 @@ static const DruidFunction *find(const char *name) {
 }
 
 const Expr *library_call(Use use, const char *name) {
-    const DruidFunction *function = use.function = find(name);
+    const DruidFunction *function = use.function = druid_function_find(name);
     if (!function)
         reject_unknown(use.builder, name);
     if (!function || use.builder->error.status != STATUS_OK)

@@ -21,17 +21,23 @@ struct DruidFunction {
     const char *target;                   /* the engine's function; by default, that of the same name */
     const Expr *(*build)(const Use *use); /* by default, a call of `target` */
     int variant;                          /* for `build` */
+    /* For docs/functions.md: the arguments' names, as "x, places", and a line of Markdown on the result. An
+     * operator has neither. */
+    const char *arguments, *summary;
 };
 
 /* The variants of the functions that join arrays, or an array and a value. */
 enum { AS_PAIR = 1, IN_FRONT = 2, AS_SET = 4 };
 
 /* Each ends with a zeroed row. */
-extern const DruidFunction druid_general_functions[], druid_time_functions[], druid_array_functions[],
-    druid_json_functions[], druid_sketch_functions[];
+extern const DruidFunction druid_logic_functions[], druid_number_functions[], druid_string_functions[],
+    druid_time_functions[], druid_array_functions[], druid_json_functions[], druid_sketch_functions[];
 
-/* The functions that take a lambda, which build.c handles. Ends with NULL. */
-extern const char *const druid_lambda_functions[];
+/* The functions that take a lambda, which build.c handles. Ends with a zeroed row too. */
+extern const DruidFunction druid_lambda_functions[];
+
+/* By its name in any case, or NULL. It does not find those that take a lambda. */
+const DruidFunction *druid_function_find(const char *name);
 
 /* `use` has no function yet. */
 const Expr *library_call(Use use, const char *name);

@@ -189,15 +189,27 @@ BUILD(formatted) {
 }
 
 const DruidFunction druid_time_functions[] = {
-    {"subtract_months", 2, 3, .build = subtract_months},
-    {"timestamp", 1, 2, .build = parsed, .variant = 1},
-    {"timestamp_ceil", 2, 4, .build = rounded, .variant = true},
-    {"timestamp_diff", 3, 4, .build = difference},
-    {"timestamp_extract", 2, 3, .build = extracted},
-    {"timestamp_floor", 2, 4, .build = rounded},
-    {"timestamp_format", 1, 3, .build = formatted},
-    {"timestamp_parse", 1, 3, .build = parsed},
-    {"timestamp_shift", 3, 4, .build = shifted},
-    {"unix_timestamp", 1, 2, .build = parsed, .variant = SECOND_MS},
+    {"subtract_months", 2, 3, .build = subtract_months, .arguments = "to, from, zone",
+     .summary = "The whole months between two times"},
+    {"timestamp", 1, 2, .build = parsed, .variant = 1, .arguments = "s, pattern",
+     .summary = "The time that `s` spells. Text that does not fit is an error"},
+    {"timestamp_ceil", 2, 4, .build = rounded, .variant = true, .arguments = "t, period, origin, zone",
+     .summary = "Rounded up to the start of a period"},
+    {"timestamp_diff", 3, 4, .build = difference, .arguments = "from, to, unit, zone",
+     .summary = "The whole units between two times. A day is 24 hours"},
+    {"timestamp_extract", 2, 3, .build = extracted, .arguments = "t, unit, zone",
+     .summary = "The `EPOCH`, `MILLISECOND`, `SECOND`, `MINUTE`, `HOUR`, `DAY`, `DOW` or `ISODOW` (Monday is "
+                "1), `DOY`, `WEEK`, `MONTH`, `QUARTER`, `YEAR`, `ISOYEAR`, `DECADE`, `CENTURY` or "
+                "`MILLENNIUM`. SQL also has `EXTRACT(unit FROM t)`"},
+    {"timestamp_floor", 2, 4, .build = rounded, .arguments = "t, period, origin, zone",
+     .summary = "Rounded down to the start of a period"},
+    {"timestamp_format", 1, 3, .build = formatted, .arguments = "t, pattern, zone",
+     .summary = "As text, by default in ISO 8601"},
+    {"timestamp_parse", 1, 3, .build = parsed, .arguments = "s, pattern, zone",
+     .summary = "The time that `s` spells, or null if the text does not fit"},
+    {"timestamp_shift", 3, 4, .build = shifted, .arguments = "t, period, times, zone",
+     .summary = "Moved by so many periods. Days and months follow the zone's clocks, and hours do not"},
+    {"unix_timestamp", 1, 2, .build = parsed, .variant = SECOND_MS, .arguments = "s, pattern",
+     .summary = "The same as `timestamp`, in seconds"},
     {0},
 };

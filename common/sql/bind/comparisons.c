@@ -132,7 +132,7 @@ static Typed scalar_in_array(const SqlCall *call) {
 }
 
 #define COMPARISON(name, target, how)                                                                        \
-    { name, target, {WANT_ANY, WANT_ANY}, SQL_BOOLEAN, .is_syntax = true, .bind = how }
+    { name, target, TAKES(WANT_ANY, WANT_ANY), SQL_BOOLEAN, .is_syntax = true, .bind = how }
 
 const SqlFunction sql_comparisons[] = {
     COMPARISON("=", "equal", compare),
@@ -141,16 +141,14 @@ const SqlFunction sql_comparisons[] = {
     COMPARISON("<=", "less_equal", compare),
     COMPARISON(">", "greater", compare),
     COMPARISON(">=", "greater_equal", compare),
-    COMPARISON("IS NOT DISTINCT FROM", "same", compare),
-    {"BETWEEN", NULL, {WANT_ANY, WANT_ANY, WANT_ANY}, SQL_BOOLEAN, .is_syntax = true, .bind = between},
-    {"IN", NULL, {WANT_SYNTAX, WANT_SYNTAX}, SQL_BOOLEAN, .repeated = true, .is_syntax = true, .bind = in},
-    {"SCALAR_IN_ARRAY", "scalar_in_array", {WANT_SYNTAX, WANT_SYNTAX}, SQL_BOOLEAN, .bind = scalar_in_array},
-    {"LIKE",
-     "like",
-     {WANT_STRING, WANT_STRING, WANT_STRING},
-     SQL_BOOLEAN,
-     1,
-     .is_syntax = true,
-     .bind = call_engine},
+    {"IS NOT DISTINCT FROM", "same", TAKES(WANT_ANY, WANT_ANY), SQL_BOOLEAN, .is_syntax = true,
+     .bind = compare, .arguments = "x IS [NOT] DISTINCT FROM y", .twin = "isdistinctfrom"},
+    {"BETWEEN", NULL, TAKES(WANT_ANY, WANT_ANY, WANT_ANY), SQL_BOOLEAN, .is_syntax = true, .bind = between},
+    {"IN", NULL, TAKES(WANT_SYNTAX, WANT_SYNTAX), SQL_BOOLEAN, .repeated = true, .is_syntax = true,
+     .bind = in},
+    {"SCALAR_IN_ARRAY", "scalar_in_array", TAKES(WANT_SYNTAX, WANT_SYNTAX), SQL_BOOLEAN,
+     .bind = scalar_in_array},
+    {"LIKE", "like", TAKES(WANT_STRING, WANT_STRING, WANT_STRING), SQL_BOOLEAN, 1, .is_syntax = true,
+     .bind = call_engine, .arguments = "s LIKE pattern [ESCAPE escape]"},
     {0},
 };

@@ -3,8 +3,9 @@
 #include "common/dialect/expression.h"
 
 const SqlFunction *const sql_function_tables[] = {
-    sql_operators,          sql_comparisons,      sql_scalars,          sql_time_functions,   sql_aggregates,
-    sql_grouping_functions, sql_window_functions, sql_nested_functions, sql_sketch_functions, NULL};
+    sql_operators,       sql_comparisons,    sql_number_functions,   sql_string_functions,
+    sql_time_functions,  sql_aggregates,     sql_grouping_functions, sql_window_functions,
+    sql_array_functions, sql_json_functions, sql_sketch_functions,   NULL};
 
 static void *index_functions(void *unused G_GNUC_UNUSED) {
     GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
@@ -26,18 +27,25 @@ size_t sql_function_arity(const SqlFunction *function) {
     return count;
 }
 
+const char *call_usage(const char *name, const char *const *words, size_t count, size_t optional,
+                       bool repeated, Arena *arena) {
+    const char *args = "";
+    for (size_t i = 0; i < count; i++)
+        args =
+            arena_printf(arena, "%s%s%s%s", args, i + optional >= count ? "[" : "", i ? ", " : "", words[i]);
+    return arena_printf(arena, "%s(%s%s%.*s)", name, args, repeated ? ", ..." : "", (int)optional, "]]]]");
+}
+
 const char *sql_function_usage(const SqlFunction *function, Arena *arena) {
     static const char *const words[] = {
         [WANT_ANY] = "value",      [WANT_NUMBER] = "number",   [WANT_STRING] = "string",
         [WANT_TIME] = "timestamp", [WANT_BOOLEAN] = "boolean", [WANT_LIST] = "strings",
         [WANT_ARRAY] = "array",    [WANT_SYNTAX] = "value"};
     size_t arity = sql_function_arity(function);
-    const char *args = "";
+    const char *types[WANTED_ARGS];
     for (size_t i = 0; i < arity; i++)
-        args = arena_printf(arena, "%s%s%s%s", args, i + function->optional >= arity ? "[" : "",
-                            i ? ", " : "", words[function->args[i]]);
-    return arena_printf(arena, "%s(%s%s%.*s)", function->name, args, function->repeated ? ", ..." : "",
-                        (int)function->optional, "]]]]");
+        types[i] = words[function->args[i]];
+    return call_usage(function->name, types, arity, function->optional, function->repeated, arena);
 }
 
 static Typed reject_function(Binder *binder, const char *name) {

@@ -19,6 +19,10 @@ typedef enum {
 
 enum { WANTED_ARGS = 4 };
 
+/* The `args` of a row. */
+#define TAKES(...)                                                                                           \
+    { __VA_ARGS__ }
+
 typedef struct SqlFunction SqlFunction;
 
 typedef struct {
@@ -45,12 +49,16 @@ struct SqlFunction {
     /* Makes it an aggregate. *type starts as `result`. */
     AggregateCall (*aggregate)(const SqlCall *call, SqlType *type);
     WindowKind window; /* makes it a window function, unless it is WINDOW_AGGREGATE */
+    /* For docs/functions.md, as in a DruidFunction. A row without a summary shares that of a function of the
+     * expression language, `twin` or else `target`, and by default its arguments too. For syntax, `arguments`
+     * is the whole form, without which the page leaves the row out. */
+    const char *arguments, *summary, *twin;
 };
 
 /* Each of these tables ends with a zeroed row. */
-extern const SqlFunction sql_operators[], sql_comparisons[], sql_scalars[], sql_time_functions[],
-    sql_aggregates[], sql_grouping_functions[], sql_window_functions[], sql_nested_functions[],
-    sql_sketch_functions[];
+extern const SqlFunction sql_operators[], sql_comparisons[], sql_number_functions[], sql_string_functions[],
+    sql_time_functions[], sql_aggregates[], sql_grouping_functions[], sql_window_functions[],
+    sql_array_functions[], sql_json_functions[], sql_sketch_functions[];
 extern const SqlFunction *const sql_function_tables[]; /* all of them, and NULL */
 
 /* By its name in upper case, or NULL. */
@@ -59,7 +67,11 @@ const SqlFunction *sql_function_find(const char *name);
 /* How many arguments the row lists. */
 size_t sql_function_arity(const SqlFunction *function);
 
-/* Such as LPAD(string, number[, string]). */
+/* Such as LPAD(s, n[, filler]), where the last `optional` of the `count` words may be left out. */
+const char *call_usage(const char *name, const char *const *words, size_t count, size_t optional,
+                       bool repeated, Arena *arena);
+
+/* The same with the arguments' types, such as LPAD(string, number[, string]). */
 const char *sql_function_usage(const SqlFunction *function, Arena *arena);
 
 Typed bind_call(Binder *binder, const SqlScope *scope, const SqlNode *node);

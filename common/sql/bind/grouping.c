@@ -295,6 +295,9 @@ static Typed report_absent_keys(const SqlCall *call) {
 }
 
 const SqlFunction sql_grouping_functions[] = {
-    {"GROUPING", NULL, {WANT_SYNTAX}, SQL_BIGINT, .repeated = true, .bind = report_absent_keys},
+    {"GROUPING", NULL, TAKES(WANT_SYNTAX), SQL_BIGINT, .repeated = true, .bind = report_absent_keys,
+     .arguments = "key",
+     .summary =
+         "A bit for each key, with the last lowest, which is 1 if the row's grouping set lacks that key"},
     {0},
 };
