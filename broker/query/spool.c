@@ -6,6 +6,7 @@
 
 enum {
     SLICE_BYTES = 60 << 10, /* all that a stalled reader keeps in memory */
+    USUAL_PIECE_BYTES = 1 << 20,
     PATIENCE_US = 1000000,
     CHECK_PERIOD_US = 50000,
     MOST_FILE_BYTES = 1 << 30, /* bounds the work that is done for a client that never reads */
@@ -90,6 +91,8 @@ static Status pull_all(Spool *spool, Error *error) {
     while (!spool->source_done) {
         TRY(spool->source.next(spool->source.state, &next, &spool->source_done, error));
         TRY(offer(spool, &next, error));
+        if (next.capacity > USUAL_PIECE_BYTES) /* as the first is */
+            buffer_clear(&next);
     }
     return offer(spool, &next, error); /* the query's slot stands for the last piece's memory too */
 }

@@ -64,6 +64,7 @@ Status admission_check_trial(Execution *execution, Error *error) {
 }
 
 Status admission_end_trial(Execution *execution, Error *error) {
+    execution->is_answering = true;
     if (!execution->trial_end_ms)
         return STATUS_OK;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -100,6 +101,7 @@ Status admission_enter(Execution *execution, const Plan *plan, Error *error) {
 
 void admission_leave(Execution *execution) {
     execution->trial_end_ms = 0;
+    execution->is_answering = false;
     execution->is_known_long |= atomic_exchange(&execution->outgrown, false);
     if (!execution->admitted)
         return;

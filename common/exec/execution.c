@@ -52,7 +52,9 @@ Status execution_check(Execution *execution, Error *error) {
     give_way(execution, now_ms);
     TRY(check_wanted(execution, now_ms, error));
     TRY(admission_check_trial(execution, error));
-    return budget_require_room(&execution->budget, 0, "the query", error);
+    Status status = budget_require_room(&execution->budget, 0, "the query", error);
+    /* A newcomer can be tried again, but an answer that breaks off is lost. */
+    return status == STATUS_BUSY && execution->is_answering ? STATUS_OK : status;
 }
 
 Status execution_require_room(Execution *execution, size_t extra_bytes, const char *what, Error *error) {

@@ -26,7 +26,7 @@ typedef struct {
     /* See admission.h. */
     bool admitted, is_known_long;
     int64_t slot_end_ms; /* if not 0, it runs in a slot that it may keep only until then */
-    atomic_bool outgrown;
+    atomic_bool outgrown, is_answering;
     _Atomic int64_t trial_end_ms; /* 0 if it is not on trial */
 } Execution;
 
