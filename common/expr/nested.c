@@ -107,7 +107,7 @@ const Expr *expr_cast_nested(Builder *builder, const Expr *expr, ValueType type)
         return expr;
     if (expr->list_source && !type_is_nested(expr->type))
         return expr_cast_as_is(builder, expr_as_array(builder, expr), type);
-    if (type_is_array(expr->type) && !type_is_nested(type))
+    if (type_is_array(expr->type) && !type_is_nested(type) && !expr->list_source)
         return expr_cast_as_is(builder, expr_elements(builder, expr), type);
     return CALL(casts[type], expr);
 }
