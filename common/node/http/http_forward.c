@@ -96,7 +96,7 @@ Status http_forward_to_leader(HttpRequest *request, const char *url, bool (*repl
     GHashTableIter fields;
     g_hash_table_iter_init(&fields, reply.headers);
     for (void *name, *value; g_hash_table_iter_next(&fields, &name, &value);)
-        if (g_str_has_prefix(name, "x-") || g_str_equal(name, "allow") ||
+        if (g_str_has_prefix(name, "x-") || g_str_equal(name, "allow") || g_str_equal(name, "retry-after") ||
             g_str_equal(name, "www-authenticate"))
             http_add_header(request, name, value);
     return http_reply(request, reply.code, transfer_reply_header(&reply, "content-type"), &reply.body);

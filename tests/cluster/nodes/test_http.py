@@ -186,6 +186,13 @@ def test_forwarding_keeps_path_body_and_headers(build, probe, tmp_path):
         assert front.request("HEAD", "/forward/a/b").status == 200
 
 
+def test_a_forwarded_429_says_when_to_try_again(build, probe, tmp_path):
+    busy = f"{probe.url}/fail?status=6&path="
+    with running_probe(build, tmp_path / "front", {"FORWARD_TO": busy}) as front:
+        reply = front.request("GET", "/forward/a/b")
+        assert (reply.status, reply.headers["Retry-After"]) == (429, "1")
+
+
 def test_forwarding_tells_whether_the_other_node_may_have_acted(build, tmp_path):
     port = free_port()
     with running_probe(build, tmp_path / "front", {"FORWARD_TO": f"http://127.0.0.1:{port}"}) as front:
