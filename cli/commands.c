@@ -9,14 +9,14 @@ static Status print_settings(Invocation *call G_GNUC_UNUSED, Error *error G_GNUC
     return STATUS_OK;
 }
 
-static const Command settings_command = {"settings", "Print the table of all settings, in Markdown",
+static const Command settings_command = {"settings", "Print the reference of all settings, in Markdown",
                                          print_settings};
 
 static Status print_functions(Invocation *call, Error *error) {
     return functions_print_reference(&call->arena, error);
 }
 
-static const Command functions_command = {"functions", "Print the tables of all functions, in Markdown",
+static const Command functions_command = {"functions", "Print the reference of all functions, in Markdown",
                                           print_functions};
 
 const Command *const commands[] = {

@@ -1,4 +1,4 @@
-/* catalog.h: the cluster's state in Redis. docs/consistency.md lists the keys.
+/* catalog.h: the cluster's state in Redis. docs/storage-format.md lists the keys.
  *
  * Every write is one script that is safe to repeat, so a call tries again by itself while Redis is out of
  * reach or not yet checked by the coordinator. After a few seconds it fails with STATUS_UNAVAILABLE; a write

@@ -1,5 +1,5 @@
 /* format.h: the frame of a segment file and its directory, as the writer and the reader share them.
- * Private to this folder. docs/segment-format.md has every byte.
+ * Private to this folder. docs/storage-format.md has every byte.
  *
  *   size  field
  *   8     magic

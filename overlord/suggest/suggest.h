@@ -2,7 +2,7 @@
  *
  * A large input is judged by a sample. The spec then makes the task fail at a later value that the sample did
  * not foretell, and a request with "wholeInput" gives one that fits. What no amount of rows can tell, such as
- * whether 03/04 is in March, becomes a question. docs/cli.md describes the request and the answer. */
+ * whether 03/04 is in March, becomes a question. docs/ingestion.md has the request and answer. */
 #pragma once
 
 #include "overlord/suggest/survey.h"

@@ -1,4 +1,4 @@
-"""The rules of docs/consistency.md, on real processes."""
+"""The rules of consistency in docs/architecture.md, on real processes."""
 
 import contextlib
 import http.client

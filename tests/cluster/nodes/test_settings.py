@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from harness import REPOSITORY, Node
+from harness import Node
 
 
 @pytest.fixture
@@ -119,9 +119,3 @@ def test_a_port_in_use_is_named(build):
         port = taken.getsockname()[1]
         result = build.run("probe_node", "--port", port)
     assert result.returncode == 1 and f"port {port}: Address already in use" in result.stderr
-
-
-def test_the_manual_shows_the_table_of_settings(build):
-    manual = (REPOSITORY / "docs/settings.md").read_text()
-    table = manual[manual.index("| Flag | Read by |") :]
-    assert table == build.run("henge", "settings").stdout, "end docs/settings.md with `henge settings`"

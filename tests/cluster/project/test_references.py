@@ -9,11 +9,13 @@ from harness import REPOSITORY
 pytestmark = pytest.mark.unsanitized
 
 
-def test_the_page_of_functions_is_current_and_has_a_summary_of_each(build):
-    printed = build.run("henge", "functions")
+@pytest.mark.parametrize("name", ["functions", "settings"])
+def test_the_page_is_what_its_command_prints(build, name):
+    """`henge functions` fails at a row without a summary."""
+    printed = build.run("henge", name)
     assert printed.returncode == 0, printed.stderr
-    page = (REPOSITORY / "docs/functions.md").read_text()
-    assert page == printed.stdout, "run `henge functions > docs/functions.md`"
+    page = (REPOSITORY / f"docs/{name}.md").read_text()
+    assert page == printed.stdout, f"run `henge {name} > docs/{name}.md`"
 
 
 def test_the_page_of_functions_lacks_none_that_sql_lists(up):
