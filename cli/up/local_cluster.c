@@ -10,6 +10,7 @@
 #include "common/base/time/timestamp.h"
 #include "common/node/address.h"
 #include "common/node/http/tls.h"
+#include "common/node/node.h"
 #include "common/node/settings/settings_table.h"
 #include "common/storage/store.h"
 #include "common/storage/transfer.h"
@@ -111,6 +112,7 @@ static void add_nodes(LocalCluster *cluster, const NodeTemplate *template) {
 }
 
 Status local_cluster_open(const Settings *settings, LocalCluster **out, Error *error) {
+    node_keep_files_private();
     bool loopback_only;
     g_autoptr(Store) deep_storage = NULL;
     TRY(address_check(settings, &loopback_only, error));

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/file.h"
@@ -27,9 +28,12 @@ static GCond stop_requested;
 
 static NodeStatus node_status;
 
+void node_keep_files_private(void) { umask(umask(0) | S_IRWXO); }
+
 Status node_init(Role role, int argc, char **argv, Node *node, Error *error) {
     *node = (Node){.role = role};
     signal(SIGPIPE, SIG_IGN);
+    node_keep_files_private();
     log_configure(role_name(role), LEVEL_INFO);
     TRY(settings_load(role, argc, argv, &node->settings, error));
     const Settings *settings = &node->settings;

@@ -67,3 +67,7 @@ MUST_USE Status node_serve(Node *node, const NodeHooks *hooks, Error *error);
 
 /* Makes node_serve return, from any thread. With a `failure`, which may be NULL, it returns that. */
 void node_stop(const Error *failure);
+
+/* From now on, the files of this process and its children are closed to the machine's other users. The group
+ * keeps what the umask gave it, so that nodes under several users can share a directory. */
+void node_keep_files_private(void);

@@ -38,6 +38,15 @@ def test_it_keeps_its_folder_and_stops_everything_on_sigterm(up):
     assert "level=warning" not in cluster.process.log()
 
 
+def test_other_users_of_the_machine_cannot_read_its_files(up):
+    cluster = up()
+    cluster.load(inline_spec("t", ROWS))
+    assert cluster.stop() == 0
+    modes = {path: path.lstat().st_mode for path in cluster.dir.glob("*/**/*")}
+    assert {"deep", "redis", "logs"} <= {path.relative_to(cluster.dir).parts[0] for path in modes}
+    assert [path for path, mode in modes.items() if mode & 0o007] == []
+
+
 def test_it_restarts_whichever_child_dies(up):
     cluster = up(port=0)
     cluster.load(inline_spec("t", ROWS))
