@@ -39,8 +39,11 @@ void fuzz_time(Bytes input) {
     check_outcome(status, &error);
     if (status != STATUS_OK)
         return;
-    time_pattern_parse(pattern, text, zone, &instant);
     char *room = arena_alloc(&arena, time_pattern_room(pattern));
-    time_pattern_parse(pattern, (Text){room, time_pattern_format(pattern, instant, zone, room)}, zone,
-                       &again);
+    Text printed = {room, time_pattern_format(pattern, instant, zone, room)};
+    if (locale.size) /* such a pattern only prints */
+        return;
+    time_pattern_parse(pattern, printed, zone, &again);
+    if (time_pattern_parse(pattern, text, zone, &instant))
+        time_pattern_format(pattern, instant, zone, room);
 }
