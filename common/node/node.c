@@ -18,7 +18,7 @@ enum {
     KEPT_SHARE = 4, /* of the memory setting, at most, is kept for reuse */
     /* Of the memory setting stays outside the budget: for malloc's gaps, and each query's batch beyond it. */
     UNCOUNTED_SHARE = 8,
-    PROGRAM_BYTES = 4 << 20,
+    PROGRAM_BYTES = 8 << 20,
 };
 
 static GMutex lock; /* guards the three below */
@@ -40,7 +40,7 @@ Status node_init(Role role, int argc, char **argv, Node *node, Error *error) {
     log_configure(role_name(role), settings->log_level);
     isa_current = MIN(isa_best(), (Isa)settings->isa);
     node->budget.limit_bytes = settings->memory_bytes - settings->memory_bytes / UNCOUNTED_SHARE -
-                               MIN(PROGRAM_BYTES, settings->memory_bytes / 16);
+                               MIN(PROGRAM_BYTES, settings->memory_bytes / 8);
     memory_keep_at_most(settings->memory_bytes / KEPT_SHARE);
     node->spill_area =
         (SpillArea){settings->dir, g_strdup(role_name(role)), {.limit_bytes = settings->spill_limit_bytes}};

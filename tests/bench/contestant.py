@@ -41,7 +41,7 @@ class Runner:
 
         def keep_asking(number):
             calls, times = clients[number], []
-            while time.monotonic() < end:
+            while not times or time.monotonic() < end:
                 times.append(timed(calls[(number + len(times)) % len(calls)])[1] * 1000)
             return times
 

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from http.client import IncompleteRead
 
 import pytest
 
@@ -124,7 +125,10 @@ def test_no_node_passes_its_memory_setting(cramped, name):
     body = json.dumps(body).encode()
 
     def outcome(_):
-        reply = cramped.request("POST", path, body, timeout=300)
+        try:
+            reply = cramped.request("POST", path, body, timeout=300)
+        except IncompleteRead:  # memory that runs out after the first byte can only break the reply off
+            return 0
         assert reply.status in (200, 429) or "memory" in reply.text, reply.text
         if path == TASKS and reply.status == 200:
             assert cramped.wait_for_task(reply.json()["task"])["status"] == "SUCCESS"
@@ -134,7 +138,7 @@ def test_no_node_passes_its_memory_setting(cramped, name):
         alone, together = outcome(0), sorted(pool.map(outcome, range(count)))
     print(name, alone, together, {node: round(usage.mebibytes) for node, usage in peaks.highest.items()})
     assert peaks.above(MEMORY_MIB) == {}
-    assert alone == 200 or not must_fit
+    assert (alone == 200 and 200 in together) or not must_fit
 
 
 def test_freed_memory_goes_back(cramped):
