@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import Api, Nodes, inline_spec, wait_until
+from harness import Api, Nodes, inline_spec
 from harness.api import TASKS
+from harness.process import wait_for_value
 from harness.scenes import COORDINATOR, rows_spec, totals
 from harness.statements import SQL, SQL_TASK
 
@@ -74,9 +75,7 @@ class Rig(Api):
             if not trigger.struck:
                 break
         assert nth > 1, "no such call was made"
-        with contextlib.suppress(AssertionError):
-            wait_until(lambda: not self.leaks())
-        assert self.leaks() == {}
+        wait_for_value(self.leaks, {})
 
     def leaks(self):
         segments = self.get(f"{COORDINATOR}/metadata/segments")

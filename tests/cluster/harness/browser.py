@@ -3,7 +3,7 @@
 import importlib.util
 import shutil
 
-from harness.process import wait_until
+from harness.process import wait_for_value, wait_until
 
 CONTROLS = "a, button, summary, label"
 
@@ -117,6 +117,10 @@ class Browser:
         return self.run(
             "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)", selector
         )
+
+    def expect(self, selector, texts):
+        """Waits for `texts`, since parts of a page are drawn a frame after the rest."""
+        wait_for_value(lambda: self.texts(selector), texts)
 
     def table(self, heading):
         """The rows of the table that has a column `heading`, each by its headings."""

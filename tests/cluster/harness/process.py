@@ -44,6 +44,21 @@ def wait_until(condition, what="a condition", timeout=30, pause=0.002):
         time.sleep(pause + min(waited / 20, 0.2))
 
 
+def wait_for_value(read, expected, timeout=30):
+    """Waits until `read()` gives `expected` once; asking again could meet the traces of the asking."""
+    seen = []
+
+    def arrived():
+        seen[:] = [read()]
+        return seen == [expected]
+
+    try:
+        wait_until(arrived, repr(expected), timeout)
+    except AssertionError as failure:
+        failure.add_note(f"The last value was {seen}")
+        raise
+
+
 _ports_handed_out = set()
 
 

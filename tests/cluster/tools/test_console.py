@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from harness.api import inline_spec
+from harness.process import wait_for_value
 from harness.scenes import days, rows_spec, totals
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -22,6 +23,11 @@ def upload(browser, node, *paths):
 def start_loading(browser, outcome="Succeeded"):
     browser.click("Start loading")
     browser.find(".badge", outcome)
+
+
+def series(browser):
+    script = "return Chart.getChart(arguments[0])?.data.datasets.map(s => [s.label, s.data.map(p => p.y)])"
+    return dict(browser.run(script, browser.find("canvas")) or [])
 
 
 def figures(browser):
@@ -53,20 +59,16 @@ def test_a_file_is_loaded_queried_and_drawn_and_its_shards_are_found(
     browser.find(".CodeMirror", datasource)
     browser.press("CONTROL+ENTER")
     browser.see("60 rows in")
-    assert browser.texts("[role=columnheader]") == ["__time\nTIMESTAMP", "city\nVARCHAR", "n\nDOUBLE"]
+    browser.expect("[role=columnheader]", ["__time\nTIMESTAMP", "city\nVARCHAR", "n\nDOUBLE"])
     browser.query(
         f"SELECT FLOOR(__time TO DAY) AS d, city, SUM(n) AS n FROM {datasource} GROUP BY 1, 2", "6 rows"
     )
     browser.click("Chart")
-    script = "return Chart.getChart(arguments[0]).data.datasets.map((s) => [s.label, s.data.map((p) => p.y)])"
-    assert dict(browser.run(script, browser.find("canvas"))) == {
-        "Oslo": [270, 310, 290],
-        "Lima": [300, 280, 320],
-    }
+    wait_for_value(lambda: series(browser), {"Oslo": [270, 310, 290], "Lima": [300, 280, 320]})
     browser.query(
         f"SELECT FLOOR(__time TO DAY), STRPOS(city, 'O'), COUNT(*) FROM {datasource} GROUP BY 1, 2", "6 rows"
     )
-    assert dict(browser.run(script, browser.find("canvas"))) == {"0": [10] * 3, "1": [10] * 3}
+    wait_for_value(lambda: series(browser), {"0": [10] * 3, "1": [10] * 3})
     browser.click("Profile", "footer button")
     assert [row["Rows out"] for row in browser.table("Operator") if row["Operator"].startswith("scan")] == [
         "60"
@@ -137,7 +139,7 @@ def test_a_commit_is_undone_only_after_its_effect_is_confirmed(browser, cluster,
     ]
     browser.click("Undo")
     browser.find("dialog", "Brings back")
-    assert browser.texts("dialog dd") == ["1 row in 1 shard", "2 rows in 1 shard", "2024-03-01"]
+    browser.expect("dialog dd", ["1 row in 1 shard", "2 rows in 1 shard", "2024-03-01"])
     browser.press("ENTER")  # on Cancel
     assert totals(cluster, datasource) == (1, 4)
     browser.click("Undo")
@@ -254,9 +256,9 @@ def test_the_editor_completes_names_marks_errors_and_remembers(browser, cluster,
     assert browser.grid() == [["Oslo"]]
 
     browser.query(f"SELECT 1,\n '😀', amont FROM {datasource}", 'Did you mean "amount"?')
-    assert browser.texts(".mistake") == ["amont"]
+    browser.expect(".mistake", ["amont"])
     browser.query('{"queryType": "scan",\n "limit" 12}', "not valid JSON")
-    assert browser.texts(".mistake") == ["12"]
+    browser.expect(".mistake", ["12"])
     aggregations = [{"type": "count", "name": "a,]"}, {"name": "type", "type": "longSun"}]
     query = {
         "queryType": "timeseries",
@@ -265,7 +267,7 @@ def test_the_editor_completes_names_marks_errors_and_remembers(browser, cluster,
         "granularity": "all",
     }
     browser.query(json.dumps(query | {"aggregations": aggregations}, indent=1), "aggregations[1].type")
-    assert browser.texts(".mistake") == ['"longSun"']
+    browser.expect(".mistake", ['"longSun"'])
     browser.query("SELECT 'password' AS x", "1 row")
 
     browser.open(cluster, "query")

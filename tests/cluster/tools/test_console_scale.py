@@ -53,7 +53,7 @@ def test_a_million_rows_are_all_there_and_few_are_in_the_page(browser, million):
     browser.click("0", "[role=gridcell]")
     with measured(browser, "Going to the last row"):
         browser.press("CONTROL+END")
-        assert browser.texts("#active-cell") == ["999999"]
+        browser.expect("#active-cell", ["999999"])
     browser.run("const grid = arguments[0]; grid.scrollTop = grid.scrollHeight / 2", browser.find(".grid"))
     browser.wait(lambda: abs(int(browser.grid()[0][0]) - 500_000) < 100, "the middle rows")
     assert len(browser.grid()) < 30
