@@ -71,7 +71,7 @@ Status account_check_rejects(Account *account, int64_t most, Error *error) {
     if (most)
         return error_set(error, STATUS_INVALID,
                          "more rows are unparseable than the %" PRId64
-                         " of maxParseExceptions; the first is %s",
+                         " of tuningConfig.maxParseExceptions; the first is %s",
                          most, first);
     error_format(error, STATUS_INVALID, "%s", first);
     return error_hint(error, "To leave such rows out, set tuningConfig.maxParseExceptions.");

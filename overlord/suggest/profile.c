@@ -81,27 +81,37 @@ static void add_number(Profile *profile, const Cell *cell, Arena *arena) {
     }
 }
 
-Status profile_add(Profile *profile, const RecordColumn *column, size_t row_count, Arena *arena,
-                   Error *error) {
+static bool is_missing(const Profile *profile, const Cell *cell) {
+    return cell->kind == CELL_NULL ||
+           (profile->is_untyped && cell->kind == CELL_STRING && text_trim(cell_text(cell)).size == 0);
+}
+
+void profile_add_times(Profile *profile, const Cell *cells, size_t row_count, Arena *arena, bool *has_time) {
     static const TimeSpelling instant = {"millis", NULL, 1};
-    g_auto(Arena) scratch = {0};
-    const Cell *cells;
-    TRY(record_column_cells(column, row_count, &scratch, &cells, error));
-    profile->meaning = column->meaning;
-    if (column->meaning == MEANING_INSTANT)
+    if (profile->meaning == MEANING_INSTANT)
         profile->times.only = &instant;
-    for (const Cell *cell = cells; cell < cells + row_count; cell++) {
-        if (cell->kind == CELL_NULL ||
-            (profile->is_untyped && cell->kind == CELL_STRING && text_trim(cell_text(cell)).size == 0))
+    for (size_t row = 0; row < row_count; row++) {
+        if (is_missing(profile, &cells[row]))
             continue;
         if (profile->value_count++ == 0)
-            profile->example = keep_example(cell, arena);
-        profile->has_nested |= cell->kind >= CELL_LIST;
-        time_guesses_add(&profile->times, cell, arena);
-        if (may_be_numbers(profile))
-            add_number(profile, cell, arena);
+            profile->example = keep_example(&cells[row], arena);
+        has_time[row] |= time_guesses_add(&profile->times, &cells[row], arena);
     }
-    return STATUS_OK;
+}
+
+void profile_add_types(Profile *profile, const Cell *cells, size_t row_count, const bool *has_time,
+                       Arena *arena) {
+    for (size_t row = 0; row < row_count; row++) {
+        if (is_missing(profile, &cells[row]))
+            continue;
+        if (has_time && !has_time[row]) {
+            profile->has_stray_value = true;
+            continue;
+        }
+        profile->has_nested |= cells[row].kind >= CELL_LIST;
+        if (may_be_numbers(profile))
+            add_number(profile, &cells[row], arena);
+    }
 }
 
 static bool fits(const Profile *profile, Notation notation) { return profile->misfits[notation] != FITS_ANY; }
@@ -207,7 +217,8 @@ json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *
     bool is_whole = !(profile->misfits[notation] & FITS_LONG);
     json_t *entry = dimension(profile, is_whole ? "long" : "double");
     /* In Parquet a type holds for all rows, but a wide decimal may still outgrow a double. */
-    if (!typing->saw_all && (!typing->is_parquet || profile->meaning == MEANING_WIDE_DECIMAL))
+    if ((!typing->saw_all || profile->has_stray_value) &&
+        (!typing->is_parquet || profile->meaning == MEANING_WIDE_DECIMAL))
         json_object_set_new(entry, "exact", json_true());
     return entry;
 }

@@ -22,6 +22,7 @@ typedef struct {
     int64_t value_count, number_count;
     const char *example;
     bool has_nested;
+    bool has_stray_value;             /* in a row without a time, so that it had no say in the type */
     bool has_comma;                   /* in what may be a number */
     unsigned misfits[NOTATION_COUNT]; /* the Fit bits that some value lacks */
     const char *obstacle;             /* the first value that is no plain number */
@@ -29,8 +30,12 @@ typedef struct {
     TimeGuesses times;
 } Profile;
 
-MUST_USE Status profile_add(Profile *profile, const RecordColumn *column, size_t row_count, Arena *arena,
-                            Error *error);
+/* A batch passes both. The first sets has_time[row] where the column has what may be the row's time. A row
+ * without any, such as a line of totals, will be rejected, so the second passes over it unless that is NULL.
+ */
+void profile_add_times(Profile *profile, const Cell *cells, size_t row_count, Arena *arena, bool *has_time);
+void profile_add_types(Profile *profile, const Cell *cells, size_t row_count, const bool *has_time,
+                       Arena *arena);
 
 typedef struct {
     const Wishes *wishes;

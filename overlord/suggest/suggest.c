@@ -182,8 +182,9 @@ static json_t *dimensions_spec(const Survey *survey, TimeChoice time, const Typi
 static Status add_time_zone(TimeChoice time, const char *zone, json_t *transforms, Error *error) {
     TimeZone *found;
     TRY(zone_find(text_of(zone), &found, error));
-    if (!time.guess || time.guess->spelling->ticks_per_ms || g_str_equal(time.column->name, TIME_COLUMN) ||
-        strstr(time.format, "'UTC'") || strstr(time.format, "'GMT'"))
+    if (!time.guess || time.guess->spelling->ticks_per_ms || time_spelling_is_mixed(time.guess->spelling) ||
+        g_str_equal(time.column->name, TIME_COLUMN) || strstr(time.format, "'UTC'") ||
+        strstr(time.format, "'GMT'"))
         return error_set(error, STATUS_INVALID,
                          "a time zone applies only to a column of local times as text");
     g_autofree char *field = expression_quote(time.column->name, '"');
@@ -232,8 +233,9 @@ static json_t *describe_table(const Declaration *table) {
 }
 
 /* *table stays NULL unless the datasource is declared. */
-static Status find_datasource(const Survey *survey, Wishes *wishes, Remarks *remarks, Declaration **table,
+static Status find_datasource(Survey *survey, Wishes *wishes, Remarks *remarks, Declaration **table,
                               Error *error) {
+    survey->needs_time = !wishes->no_time;
     g_autofree char *derived = wishes->datasource ? NULL : datasource_of_files(survey->listing);
     if (derived)
         wishes->datasource = arena_string(survey->arena, text_of(derived));
@@ -242,7 +244,8 @@ static Status find_datasource(const Survey *survey, Wishes *wishes, Remarks *rem
         return STATUS_OK;
     }
     TRY(declaration_read(survey->listing, wishes->datasource, table, error));
-    return *table ? declared_wishes(*table, survey, wishes, error) : STATUS_OK;
+    survey->needs_time &= !*table || declaration_find(*table, TIME_COLUMN);
+    return STATUS_OK;
 }
 
 static Status list_input(json_t *request, Listing *listing, Error *error) {
@@ -275,13 +278,15 @@ Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error)
                                          "notes", remarks.notes, "timeColumns", candidates);
     g_autoptr(json_t) format = NULL;
     TRY(find_format(survey, &wishes, &remarks, &format, error));
+    Declaration *table = NULL;
+    TRY(find_datasource(survey, &wishes, &remarks, &table, error));
     TRY(survey_columns(survey, format, &wishes, error));
     TRY(check_survey(survey, &wishes, error));
     note_partitions(survey, &remarks);
-    Declaration *table = NULL;
-    TRY(find_datasource(survey, &wishes, &remarks, &table, error));
-    if (table)
+    if (table) {
+        TRY(declared_wishes(table, survey, &wishes, error));
         json_object_set_new(answer, "declared", describe_table(table));
+    }
 
     Typing typing = {&wishes,
                      &remarks,

@@ -32,6 +32,7 @@ typedef struct {
     GHashTable *by_name;
     const char *file_name;
     int64_t cells_left, rows_left;
+    bool found_time; /* in any row so far, if rows need one */
 } Profiler;
 
 static Status find_profile(Profiler *profiler, const char *name, Profile **out, Error *error) {
@@ -50,18 +51,35 @@ static Status find_profile(Profiler *profiler, const char *name, Profile **out, 
     return STATUS_OK;
 }
 
+static Status profile_records(Profiler *profiler, const Records *records, Error *error) {
+    Survey *survey = profiler->survey;
+    g_auto(Arena) scratch = {0};
+    size_t row_count = records->row_count;
+    bool *has_time = arena_zeroed(&scratch, bool, row_count);
+    Profile **profiles = arena_array(&scratch, Profile *, records->column_count);
+    const Cell **cells = arena_array(&scratch, const Cell *, records->column_count);
+    for (size_t c = 0; c < records->column_count; c++) {
+        TRY(find_profile(profiler, records->columns[c].name, &profiles[c], error));
+        TRY(record_column_cells(&records->columns[c], row_count, &scratch, &cells[c], error));
+        profiles[c]->meaning = records->columns[c].meaning;
+        profile_add_times(profiles[c], cells[c], row_count, survey->arena, has_time);
+    }
+    for (size_t row = 0; survey->needs_time && row < row_count; row++)
+        profiler->found_time |= has_time[row];
+    for (size_t c = 0; c < records->column_count; c++)
+        profile_add_types(profiles[c], cells[c], row_count, profiler->found_time ? has_time : NULL,
+                          survey->arena);
+    profiler->cells_left -= (int64_t)(row_count * records->column_count);
+    return STATUS_OK;
+}
+
 static Status take_records(RecordSink *sink, const Records *records, Error *error) {
     Profiler *profiler = (Profiler *)sink;
     Survey *survey = profiler->survey;
     bool is_full = profiler->cells_left <= 0 && !records->lines;
     survey->saw_all &= !is_full;
-    for (const RecordColumn *at = records->columns; !is_full && at < records->columns + records->column_count;
-         at++) {
-        Profile *profile;
-        TRY(find_profile(profiler, at->name, &profile, error));
-        TRY(profile_add(profile, at, records->row_count, survey->arena, error));
-        profiler->cells_left -= (int64_t)records->row_count;
-    }
+    if (!is_full)
+        TRY(profile_records(profiler, records, error));
     survey->row_count += (int64_t)records->row_count;
     profiler->rows_left -= (int64_t)records->row_count;
     return is_full && profiler->rows_left <= 0 ? error_set(error, STATUS_CANCELLED, "the sample is complete")

@@ -10,6 +10,7 @@ typedef struct {
     Listing *listing;
     LoadResources resources;
     HttpRequest *request; /* reading stops if its client leaves */
+    bool needs_time;      /* a row without one will be rejected */
 
     Profile **profiles; /* in the order in which the columns appear */
     size_t profile_count;

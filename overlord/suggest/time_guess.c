@@ -20,7 +20,11 @@ static const TimeSpelling plain_spellings[] = {
     {"millis", NULL, 1, true},
     {"micro", NULL, 1e3, true},
     {"nano", NULL, 1e6, true},
+    {"auto"}, /* last, so that it is chosen only where neither of its halves will do */
 };
+static const TimeSpelling *const millis_spelling = &plain_spellings[2];
+
+bool time_spelling_is_mixed(const TimeSpelling *spelling) { return g_str_equal(spelling->format, "auto"); }
 
 static const char *const dates[] = {
     "yyyy-MM-dd",       "yyyy/MM/dd", "yyyy.MM.dd",  "dd/MM/yyyy",  "MM/dd/yyyy",   "dd-MM-yyyy",
@@ -133,6 +137,8 @@ static bool has_likely_form(const TimeSpelling *spelling, Text text) {
 static bool read_time(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time, bool *is_finer) {
     if (spelling->ticks_per_ms)
         return read_number(spelling, text, is_given, time, is_finer);
+    if (!spelling->pattern && time_spelling_is_mixed(spelling) && long_parse(text, &(int64_t){0}))
+        return read_number(millis_spelling, text, is_given, time, is_finer);
     if (!is_given && !has_likely_form(spelling, text))
         return false;
     if (!(spelling->pattern ? time_pattern_parse(spelling->pattern, text, NULL, time)
@@ -145,7 +151,8 @@ static bool read_time(const TimeSpelling *spelling, Text text, bool is_given, in
 bool text_is_time(Text text) {
     know_spellings();
     for (const TimeSpelling *spelling = known.items; spelling < known.items + known.count; spelling++)
-        if (!spelling->is_weak && read_time(spelling, text, false, &(int64_t){0}, &(bool){0}))
+        if (!spelling->is_weak && !time_spelling_is_mixed(spelling) &&
+            read_time(spelling, text, false, &(int64_t){0}, &(bool){0}))
             return true;
     return false;
 }
@@ -186,10 +193,17 @@ static bool has_a_chance(const TimeGuesses *guesses, const TimeGuess *guess) {
     return guesses->value_count <= PATIENCE + 2 * guess->hit_count;
 }
 
-void time_guesses_add(TimeGuesses *guesses, const Cell *cell, Arena *arena) {
+static bool would_be_read(const TimeGuesses *guesses, Text text) {
+    for (const TimeGuess *guess = guesses->items; guess < guesses->items + guesses->count; guess++)
+        if (read_time(guess->spelling, text, true, &(int64_t){0}, &(bool){0}))
+            return true;
+    return false;
+}
+
+bool time_guesses_add(TimeGuesses *guesses, const Cell *cell, Arena *arena) {
     bool may_start = ++guesses->value_count <= PATIENCE;
     if ((!may_start && guesses->count == 0) || cell->kind >= CELL_LIST)
-        return;
+        return false;
     know_spellings();
     char room[NUMBER_TEXT_BYTES];
     Text text = text_trim(cell_spelling(cell, room));
@@ -206,4 +220,5 @@ void time_guesses_add(TimeGuesses *guesses, const Cell *cell, Arena *arena) {
     guesses->count = kept;
     if (may_start || (has_unit && !was_read))
         start_guesses(guesses, text, may_start ? known.count : G_N_ELEMENTS(plain_spellings), arena);
+    return was_read || would_be_read(guesses, text);
 }

@@ -27,8 +27,11 @@ typedef struct {
     const TimeSpelling *only; /* if set, the one to try, and any number is within its range */
 } TimeGuesses;
 
-/* `cell` is not null. */
-void time_guesses_add(TimeGuesses *guesses, const Cell *cell, Arena *arena);
+/* `cell` is not null. Returns whether a task would read it with a spelling that has a chance. */
+bool time_guesses_add(TimeGuesses *guesses, const Cell *cell, Arena *arena);
+
+/* Whether it takes both ISO 8601 and milliseconds. */
+bool time_spelling_is_mixed(const TimeSpelling *spelling);
 
 /* `format` is that of a timestampSpec. */
 MUST_USE Status time_spelling_of(const char *format, Arena *arena, const TimeSpelling **out, Error *error);

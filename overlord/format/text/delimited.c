@@ -62,6 +62,7 @@ typedef struct {
     const ReadRequest *request;
     const char *name;
     TextFile *file;
+    Header header;
 } DelimitedReader;
 
 static Status open_delimited(const void *options, InputFile *file, const ReadRequest *request, Arena *arena,
@@ -78,6 +79,7 @@ static Status open_delimited(const void *options, InputFile *file, const ReadReq
         TRY(header_find(rest, file->name, request, !format->delimiter_given, &format->dialect, arena, &header,
                         error));
     format->columns = header.columns;
+    reader->header = header;
     return text_file_skip(reader->file, head.size - rest.size + header.size_bytes, error);
 }
 
@@ -130,7 +132,9 @@ static Status read_delimited_split(void *context, const Split *split, RecordSink
     bool all_valid = utf8_is_valid(text.data, text.size);
     bool refines = format->parses_numbers || memchr(text.data, format->list_delimiter.data[0], text.size);
     Cell *fields = arena_array(&sheet.arena, Cell, room);
-    bool may_be_plain = all_valid && !refines && column_count && is_plain(&format->dialect);
+    Text header = reader->header.record;
+    bool has_header = header.size && memmem(text.data, text.size, header.data, header.size);
+    bool may_be_plain = all_valid && !refines && !has_header && column_count && is_plain(&format->dialect);
     Patience patience = {0};
     for (FieldCursor cursor = {text.data, text.data + text.size, split->first_line};
          cursor.at < cursor.end;) {
@@ -144,7 +148,11 @@ static Status read_delimited_split(void *context, const Split *split, RecordSink
         const char *problem = g_steal_pointer(&cursor.problem);
         if (!all_valid && !utf8_is_valid(record.data, record.size))
             problem = "the text is not UTF-8 (save the file in that encoding)";
-        if (G_UNLIKELY(problem)) {
+        if (has_header && header_is_repeated_by(&reader->header, record)) {
+            reader->request->note(
+                reader->request->context,
+                arena_printf(&sheet.values, "%s repeats its header, which was skipped.", reader->name));
+        } else if (G_UNLIKELY(problem)) {
             TRY(sheet_reject_record(&sheet, reader->name, start.line, record, problem, error));
         } else if (count <= room && all_blank(fields, 0, count)) {
             continue;

@@ -18,6 +18,10 @@ void header_name_blanks(Names names, Arena *arena) {
             names.items[i] = arena_printf(arena, "column_%zu", i + 1);
 }
 
+bool header_is_repeated_by(const Header *header, Text record) {
+    return header->record.size && text_equal(text_trim(text_without_mark(record)), header->record);
+}
+
 static Names read_names(const Dialect *dialect, FieldCursor *cursor, Cell *fields, Arena *arena) {
     size_t count = fields_read(dialect, cursor, fields, INPUT_MAX_COLUMNS + 1, arena);
     Names names = {0};
@@ -118,5 +122,8 @@ Status header_find(Text head, const char *file_name, const ReadRequest *request,
                                                      best.dialect.delimiter.data));
     *dialect = best.dialect;
     *out = best.header;
+    if (names.count > 1)
+        out->record =
+            arena_text(arena, text_trim((Text){head.data + best.start, out->size_bytes - best.start}));
     return check_names(out->columns, file_name, request, error);
 }

@@ -30,6 +30,10 @@ Text text_take_line(Text *text) {
     return line;
 }
 
+Text text_without_mark(Text text) {
+    return text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? text_from(text, 3) : text;
+}
+
 size_t cut_at_last_line(const void *grammar G_GNUC_UNUSED, Text text) {
     const char *newline = memrchr(text.data, '\n', text.size);
     return newline ? (size_t)(newline - text.data) + 1 : 0;
@@ -93,8 +97,8 @@ Status text_file_open(InputFile *input, const ReadRequest *request, Arena *arena
     file->ends_lines_with_cr = !memchr(head.data, '\n', head.size) && has_line_end(head);
     if (file->ends_lines_with_cr)
         turn_cr_to_lf(file->pending.data, head.size);
-    bool marked = head.size >= 3 && memcmp(head.data, "\xef\xbb\xbf", 3) == 0;
-    return marked ? text_file_skip(file, 3, error) : STATUS_OK;
+    size_t mark_bytes = head.size - text_without_mark(head).size;
+    return mark_bytes ? text_file_skip(file, mark_bytes, error) : STATUS_OK;
 }
 
 Text text_file_head(const TextFile *file) { return text_of_bytes(buffer_bytes(&file->pending)); }

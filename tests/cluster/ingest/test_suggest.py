@@ -106,6 +106,12 @@ LAYOUTS = {
     "nanos": "ts,city,n\n1709251200000000000,Oslo,1.5\n1710288000000000000,Lima,1000\n",
     "compact": "date,city,n\n20240301,Oslo,1.5\n20240313,Lima,1000\n",
     "web log": "city,at,n\nOslo,01/Mar/2024:09:00:00 +0900,1.5\nLima,12/Mar/2024:19:00:00 -0500,1000\n",
+    "joined": f"ts,city,n\n{D1},Oslo,1.5\nts,city,n\n{D2},Lima,1000\nts,city,n",
+    "joined with marks": "".join(
+        f'\ufeff"ts","city","n"\r\n{row}\r\n' for row in (f"{D1},Oslo,1.5", f"{D2},Lima,1000")
+    ),
+    "text and millis": f"ts,city,n\n{D1},Oslo,1.5\n1710288000000,Lima,1000\n",
+    "millis and text": f'{{"t":1709251200000,"city":"Oslo","n":1.5}}\n{{"t":"{D2}","city":"Lima","n":1000}}\n',
     "json lines": f'{{"t":"{D1}","city":"Oslo","n":1.5}}\n{{"t":"{D2}","city":"Lima","n":1000}}\n',
 }
 ROWS = [{"__time": D1, "city": "Oslo", "n": 1.5}, {"__time": D2, "city": "Lima", "n": 1000.0}]
@@ -263,6 +269,35 @@ def test_rejected_rows_are_shown_if_they_are_allowed(henge, datasource):
     name = henge.write(f"{datasource}.csv", PLAIN + "soon,Rome,1\n")
     output = henge("load", name, "--max-rejected=1").stdout
     assert "Loaded 2 rows" in output and "Rejected 1 row" in output and 'line 4: "soon"' in output
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN + "Total,2 cities,$1001.50\n",
+        PLAIN + ",,sum\n",
+        PLAIN + "TS,City,N\n",
+        LAYOUTS["json lines"] + '{"n":{"rows":2}}\n',
+    ],
+    ids=["totals", "no time", "another header", "json"],
+)
+def test_a_row_that_is_left_out_has_no_say_in_the_types(loaded, content):
+    assert typed(loaded(content, "--max-rejected=1")) == typed(ROWS)
+
+
+def test_every_row_has_a_say_if_none_needs_a_time(loaded):
+    assert {row["zip"] for row in loaded(f"ts,zip\n{D1},90210\n,02134\n", "--no-time")} == {"90210", "02134"}
+
+
+def test_a_repeated_header_is_noted_and_other_text_like_it_is_kept(henge, datasource):
+    name = henge.write(f"{datasource}.csv", 'a,b\n"x\na,b\n",1\na,b\nba,b\n')
+    assert "repeats its header" in henge("load", name, "--no-time").stdout
+    assert henge.rows(f"SELECT a FROM {datasource} ORDER BY a") == [{"a": "ba"}, {"a": "x\na,b\n"}]
+
+
+def test_too_many_rejected_rows_name_the_option(henge):
+    name = henge.write("many.csv", PLAIN + "soon,Rome,1\n" * 2)
+    assert "the 1 of --max-rejected" in henge("load", name, "--max-rejected=1", code=1).stderr
 
 
 BEYOND_SAMPLE = 400_000
