@@ -25,6 +25,11 @@ def folder_of(path: Path) -> str:
     return "/".join(path.parts[: 2 if path.parts[0] == "common" else 1])
 
 
+def stage_of(path: Path) -> str:
+    """The overlord's folders are stages, which must not include each other either."""
+    return "/".join(path.parts[:2])
+
+
 def includes(root: Path, source: Path) -> Iterator[tuple[int, Path]]:
     """The line and the target of each include of one of the project's own files."""
     for number, line in enumerate((root / source).read_text().splitlines(), 1):
@@ -55,6 +60,8 @@ def violations(root: Path) -> Iterator[str]:
                 yield f"{source}:{number}: {folder} must not include from {used}, which is another program"
             elif used != folder:
                 uses[folder].add(used)
+            elif folder == "overlord" and stage_of(target) != stage_of(source):
+                uses.setdefault(stage_of(source), set()).add(stage_of(target))
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as cycle:

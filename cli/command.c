@@ -6,6 +6,7 @@
 
 #include "cli/manual/manual.h"
 #include "cli/output/table.h"
+#include "common/base/text/bom.h"
 #include "common/base/text/number.h"
 #include "common/base/text/suggest.h"
 
@@ -67,8 +68,9 @@ Status operand_read(const char *path, Buffer *out, Error *error) {
                         : error_set(error, STATUS_INVALID, "cannot read %s: %s", path, g_strerror(errno));
     if (file && file != stdin)
         fclose(file);
-    if (out->size >= 3 && memcmp(out->data, "\xef\xbb\xbf", 3) == 0)
-        memmove(out->data, out->data + 3, out->size -= 3);
+    size_t mark_size = bom_size(buffer_bytes(out));
+    if (mark_size)
+        memmove(out->data, out->data + mark_size, out->size -= mark_size);
     return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/output/row.h"
 #include "cli/output/terminal.h"
+#include "common/base/text/bom.h"
 
 /* An aligned table is held back this long to find its widths. A wider value that comes later juts out. */
 enum { MEASURED_ROWS = 1000, MEASURED_BYTES = 8 << 20, PADDED_WIDTH_LIMIT = 120, COLUMN_GAP = 2 };
@@ -181,7 +182,7 @@ static void write_csv_value(Table *table, Token token) {
 
 static void write_delimited(Table *table) {
     if (table->format == FORMAT_EXCEL && table->line_count == 0)
-        buffer_append_string(&table->out, "\xef\xbb\xbf"); /* without which it is not read as UTF-8 */
+        buffer_append_string(&table->out, UTF8_BOM); /* without which it is not read as UTF-8 */
     for (size_t c = 0; c < table->column_count; c++) {
         (table->format == FORMAT_TSV ? write_tsv_value : write_csv_value)(table, tokens_of(table)[c]);
         bool is_last = c + 1 == table->column_count;

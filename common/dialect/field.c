@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/base/text/bom.h"
 #include "common/base/text/number.h"
 #include "common/base/text/suggest.h"
 
@@ -21,8 +22,7 @@ static bool nests_within(json_t *json, size_t depth) {
 }
 
 Status document_parse(Bytes body, const char *what, json_t **out, Error *error) {
-    if (body.size >= 3 && memcmp(body.data, "\xef\xbb\xbf", 3) == 0)
-        body = (Bytes){body.data + 3, body.size - 3};
+    body = bytes_of_text(text_from(text_of_bytes(body), bom_size(body)));
     if (body.size == 0)
         return error_set(error, STATUS_INVALID, "the %s is empty", what);
     json_error_t problem;

@@ -2,8 +2,8 @@
 #include "common/catalog/model/commit.h"
 #include "common/dialect/time_spec.h"
 #include "overlord/compact/compact.h"
+#include "overlord/parsing/formula.h"
 #include "overlord/spec/columns.h"
-#include "overlord/spec/formula.h"
 
 static const Key input_keys[] = {{"type"}, {"interval"}, {"sha256OfSortedSegmentIds", KEY_NO_EFFECT}, {0}};
 static const Key io_keys[] = {

@@ -2,7 +2,7 @@
 
 #include "common/catalog/model/key_range.h"
 #include "common/segment/facts.h"
-#include "overlord/spec/keys.h"
+#include "overlord/parsing/keys.h"
 
 static void merge_columns(Shape *shape, Sightings sightings, Segment *const *segments, Schema whole,
                           Arena *arena) {

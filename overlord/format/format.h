@@ -7,9 +7,9 @@
 
 #include "common/base/buffer.h"
 #include "overlord/format/records.h"
-#include "overlord/source/input.h"
-#include "overlord/source/room.h"
-#include "overlord/spec/keys.h"
+#include "overlord/input/input.h"
+#include "overlord/input/room.h"
+#include "overlord/parsing/keys.h"
 
 enum { INPUT_MAX_COLUMNS = 4096 };
 

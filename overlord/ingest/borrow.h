@@ -2,7 +2,7 @@
 #pragma once
 
 #include "overlord/ingest/load.h"
-#include "overlord/source/input.h"
+#include "overlord/input/input.h"
 
 /* Stands in for reading the input at `index`, if that is a lasting segment whose rows the spec would put
  * unchanged into one chunk, and memory has room to keep it mapped. */

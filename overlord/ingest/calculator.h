@@ -6,7 +6,7 @@
 #pragma once
 
 #include "overlord/ingest/sieve.h"
-#include "overlord/spec/formula.h"
+#include "overlord/parsing/formula.h"
 
 typedef struct Calculator Calculator;
 

@@ -11,8 +11,8 @@
 
 #include "overlord/ingest/account.h"
 #include "overlord/ingest/roster.h"
+#include "overlord/input/room.h"
 #include "overlord/rows/shuffle.h"
-#include "overlord/source/room.h"
 #include "overlord/spec/spec.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "overlord/job/govern.h"
 
+#include "common/catalog/patience.h"
 #include "overlord/source/stored.h"
 
 static Status read_latest(const Listing *listing, const char *datasource, Document *out, bool *is_later,
@@ -13,12 +14,7 @@ static Status read_latest(const Listing *listing, const char *datasource, Docume
 Status declaration_read(const Listing *listing, const char *datasource, Declaration **out, Error *error) {
     Document document;
     bool is_later = false;
-    Status status;
-    /* Like any other step of a running task, this outlasts a restart of Redis. */
-    do
-        status = read_latest(listing, datasource, &document, &is_later, error);
-    while (status == STATUS_UNAVAILABLE && listing->ticket);
-    TRY(status);
+    TRY(PATIENTLY_IF(listing->ticket, read_latest(listing, datasource, &document, &is_later, error)));
     if (is_later) {
         Follower *follower;
         TRY(stored_follow(listing, &follower, error));

@@ -1,8 +1,8 @@
 /* The druid source: the rows of a datasource as the tasks with lower tickets left them. */
 #include "common/dialect/time_spec.h"
 #include "overlord/format/segment.h"
+#include "overlord/parsing/formula.h"
 #include "overlord/source/stored.h"
-#include "overlord/spec/formula.h"
 
 typedef struct {
     const char *datasource;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/catalog/cluster/member.h"
-#include "overlord/spec/keys.h"
+#include "overlord/parsing/keys.h"
 
 /* NULL until `member` has heard from every node, which takes a second after it starts or reconnects. */
 const char *own_servers_known_to(Member *member, const char *redis_url, Arena *arena);

@@ -4,8 +4,8 @@
 #include "common/base/time/interval.h"
 #include "common/catalog/catalog.h"
 #include "common/storage/store.h"
-#include "overlord/source/input.h"
-#include "overlord/spec/keys.h"
+#include "overlord/input/input.h"
+#include "overlord/parsing/keys.h"
 
 enum { TASK_MAX_FILES = 1000000 };
 

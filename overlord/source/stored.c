@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
+#include "common/catalog/patience.h"
 #include "common/exec/parallel.h"
-
-/* Enough for Redis to restart. */
-enum { MOST_TRIES = 50, PAUSE_MS = 200 };
 
 /* Each takes two of the 65,530 mappings that Linux gives a process by default. */
 enum { MOST_OPEN_SEGMENTS = 30000 };
@@ -14,11 +12,7 @@ Status stored_follow(const Listing *listing, Follower **out, Error *error) {
     Follower *follower = *out = follower_new(listing->catalog);
     arena_defer(listing->arena, (GDestroyNotify)follower_destroy, follower);
     follower->below_ticket = listing->ticket;
-    Status status;
-    for (int tries = 1;
-         (status = follower_catch_up(follower, error)) == STATUS_UNAVAILABLE && tries < MOST_TRIES; tries++)
-        g_usleep(PAUSE_MS * 1000);
-    return status;
+    return PATIENTLY_IF(listing->ticket, follower_catch_up(follower, error));
 }
 
 void stored_note_reading(const Listing *listing, Reading reading) {

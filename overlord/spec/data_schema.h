@@ -4,7 +4,7 @@
 #include "common/base/time/time_pattern.h"
 #include "common/dialect/sketch.h"
 #include "common/segment/options.h"
-#include "overlord/spec/formula.h"
+#include "overlord/parsing/formula.h"
 
 typedef struct {
     const char *column; /* NULL if every row gets the missing value */

@@ -4,7 +4,7 @@
 
 #include "common/exec/operator.h"
 #include "overlord/format/format.h"
-#include "overlord/source/input.h"
+#include "overlord/input/input.h"
 
 /* The columns of a plan whose first is the time. */
 typedef struct {

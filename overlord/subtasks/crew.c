@@ -1,6 +1,7 @@
 #include "overlord/subtasks/crew.h"
 
 #include "common/base/log.h"
+#include "common/catalog/patience.h"
 
 /* Silence is counted in waits that Redis answered, so an outage of Redis loses no assistant. */
 enum { MOST_SILENT_SECONDS = 4 };
@@ -156,12 +157,8 @@ static void end_subtask(Liaison *liaison, Subtask subtask, Ending ending, const 
 
 /* An assistant that is only paused, or cut off from Redis, may store files long after the task has ended. */
 static Status disown_files(Venue venue, uint32_t subtask, Error *error) {
-    Status status;
-    do
-        status = task_discard_files(venue.catalog, venue.attempt, subtask_first_file(subtask),
-                                    subtask_first_file(subtask + 1), error);
-    while (status == STATUS_UNAVAILABLE);
-    return status;
+    return PATIENTLY(task_discard_files(venue.catalog, venue.attempt, subtask_first_file(subtask),
+                                        subtask_first_file(subtask + 1), error));
 }
 
 static Status run_subtask(Liaison *liaison, Subtask subtask, Reply *reply, Error *error) {
@@ -246,11 +243,7 @@ static void *receive_assistants(void *context) {
 }
 
 Status crew_open(Venue venue, Load *load, CrewOptions options, Crew **out, Error *error) {
-    Status status;
-    do
-        status = task_call_for_help(venue.catalog, venue.attempt, error);
-    while (status == STATUS_UNAVAILABLE);
-    TRY(status);
+    TRY(PATIENTLY(task_call_for_help(venue.catalog, venue.attempt, error)));
     Crew *crew = *out = g_new(Crew, 1);
     *crew = (Crew){venue, load, options, .liaisons = g_ptr_array_new(),
                    .backlog = {.least_bytes = options.subtask_bytes,

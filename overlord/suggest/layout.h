@@ -1,7 +1,7 @@
 /* layout.h: tells a file's format from its first bytes, and for delimited text its delimiter and header. */
 #pragma once
 
-#include "overlord/source/input.h"
+#include "overlord/input/input.h"
 #include "overlord/suggest/wishes.h"
 
 /* *out is a new inputFormat, or NULL if the file is blank. */

@@ -1,7 +1,7 @@
 /* wishes.h: what a request for a spec has settled, and what the answer has to say besides the spec. */
 #pragma once
 
-#include "overlord/spec/keys.h"
+#include "overlord/parsing/keys.h"
 
 typedef enum { CHOICE_OPEN, CHOICE_NO, CHOICE_YES } Choice;
 

@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/wakeup.h"
 #include "common/catalog/document.h"
+#include "common/catalog/patience.h"
 #include "common/expr/lookup.h"
 #include "common/node/node.h"
 #include "overlord/job/job.h"
@@ -89,22 +90,6 @@ static Status make_shards(Worker *worker, Publication *publication, Error *error
     return uploader_finish(worker->uploader, &publication->shards, &publication->shard_count, error);
 }
 
-/* Work that is done is worth waiting for Redis, however long that takes. */
-static bool should_repeat(Status status, const Error *error) {
-    if (status == STATUS_UNAVAILABLE)
-        log_warning("waiting for the catalog", log_cause(error));
-    return status == STATUS_UNAVAILABLE;
-}
-
-#define TRY_PATIENTLY(call)                                                                                  \
-    do {                                                                                                     \
-        Status outcome = (call);                                                                             \
-        if (outcome == STATUS_OK)                                                                            \
-            break;                                                                                           \
-        if (!should_repeat(outcome, error))                                                                  \
-            return outcome;                                                                                  \
-    } while (true)
-
 static Status load_and_publish(Worker *worker, Error *error) {
     const TaskSpec *spec = worker->load->spec;
     Publication publication = {.replaces = !spec->appends,
@@ -120,15 +105,15 @@ static Status load_and_publish(Worker *worker, Error *error) {
     log_info("publishing", log_number("segments", (int64_t)publication.shard_count),
              log_number("rows", worker->load->account.stored),
              log_number("rolled_up", worker->load->account.rolled_up));
-    TRY_PATIENTLY(task_publish(worker->catalog, worker->attempt, &publication, error));
+    TRY(PATIENTLY(task_publish(worker->catalog, worker->attempt, &publication, error)));
     return STATUS_OK;
 }
 
 static Status run_attempt(Worker *worker, Error *error) {
     Arena *arena = worker->arena;
     Bytes text;
-    TRY_PATIENTLY(task_read(worker->catalog, worker->attempt.task_id, DOCUMENT_SPEC, arena, &text, error));
-    TRY_PATIENTLY(submitter_read(worker->catalog, worker->attempt.task_id, arena, &worker->user, error));
+    TRY(PATIENTLY(task_read(worker->catalog, worker->attempt.task_id, DOCUMENT_SPEC, arena, &text, error)));
+    TRY(PATIENTLY(submitter_read(worker->catalog, worker->attempt.task_id, arena, &worker->user, error)));
     json_t *document;
     TRY(document_parse(text, "task spec", &document, error));
     json_kept(arena, document);
@@ -146,7 +131,7 @@ static Status run_attempt(Worker *worker, Error *error) {
     TRY(store_open(worker->settings->deep_storage, &worker->store, error));
     arena_defer(arena, (GDestroyNotify)store_destroy, worker->store);
     LoadResources resources = resources_of_settings(worker->settings, scratch);
-    TRY_PATIENTLY(catalog_default_for_null(worker->catalog, &resources.default_for_null, error));
+    TRY(PATIENTLY(catalog_default_for_null(worker->catalog, &resources.default_for_null, error)));
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
     memory_keep_at_most(resources.memory_bytes / 10);
     worker->load = load_new(spec, resources);
@@ -159,10 +144,8 @@ static Status run_attempt(Worker *worker, Error *error) {
 static Status record_failure(const Worker *worker, Error *error) {
     g_autofree char *failure = error_describe(error);
     g_autofree char *report = worker->load ? report_write(worker->load, NULL, 0) : g_strdup("");
-    Status status;
-    do
-        status = task_fail(worker->catalog, worker->attempt, failure, bytes_of_text(text_of(report)), error);
-    while (should_repeat(status, error));
+    Status status = PATIENTLY(
+        task_fail(worker->catalog, worker->attempt, failure, bytes_of_text(text_of(report)), error));
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 

@@ -1,6 +1,7 @@
 /* settings.c: gathers settings from flags, variables and the config file, and fills in the defaults. */
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/base/text/bom.h"
 #include "common/base/text/suggest.h"
 #include "common/node/address.h"
 #include "common/node/settings/machine.h"
@@ -71,7 +72,7 @@ static Status read_text(Arena *arena, const char *path, char **out, Error *error
     if (!g_utf8_validate_len((char *)content.data, content.size, NULL))
         return error_set(error, STATUS_INVALID, "%s is not UTF-8 text", path);
     char *text = arena_string(arena, text_of_bytes(buffer_bytes(&content)));
-    *out = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    *out = text + bom_size(buffer_bytes(&content));
     return STATUS_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "overlord/format/parquet/codec.h"
 #include "overlord/format/parquet/damage.h"
-#include "overlord/source/expansion.h"
+#include "overlord/input/expansion.h"
 
 /* Most footers come whole with the first read, which on S3 saves a request. */
 enum { MARK_BYTES = 4, TRAILER_BYTES = 8, FIRST_READ_BYTES = 64 << 10 };

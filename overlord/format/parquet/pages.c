@@ -6,7 +6,7 @@
 #include "common/encoding/compression.h"
 #include "overlord/format/parquet/codec.h"
 #include "overlord/format/parquet/damage.h"
-#include "overlord/source/expansion.h"
+#include "overlord/input/expansion.h"
 
 /* A header does not tell its size, which statistics can make large. */
 enum { USUAL_HEADER_BYTES = 256, MAX_HEADER_BYTES = 16 << 20 };

@@ -8,7 +8,7 @@
 
 #include "overlord/format/parquet/footer.h"
 #include "overlord/format/parquet/runs.h"
-#include "overlord/source/room.h"
+#include "overlord/input/room.h"
 
 /* Parquet's numbers. */
 typedef enum {

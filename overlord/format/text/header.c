@@ -1,5 +1,6 @@
 #include "overlord/format/text/header.h"
 
+#include "common/base/text/bom.h"
 #include "overlord/format/json_shim.h"
 #include "overlord/format/text/text.h"
 
@@ -19,7 +20,8 @@ void header_name_blanks(Names names, Arena *arena) {
 }
 
 bool header_is_repeated_by(const Header *header, Text record) {
-    return header->record.size && text_equal(text_trim(text_without_mark(record)), header->record);
+    Text unmarked = text_from(record, bom_size(bytes_of_text(record)));
+    return header->record.size && text_equal(text_trim(unmarked), header->record);
 }
 
 static Names read_names(const Dialect *dialect, FieldCursor *cursor, Cell *fields, Arena *arena) {

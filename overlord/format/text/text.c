@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 
+#include "common/base/text/bom.h"
 #include "overlord/format/json_shim.h"
 #include "overlord/format/text/plain.h"
-#include "overlord/source/stream.h"
+#include "overlord/input/stream.h"
 
 enum { HEAD_BYTES = 256 << 10 };
 
@@ -28,10 +29,6 @@ Text text_take_line(Text *text) {
     *text = (Text){text->data + taken, text->size - taken};
     line.size -= line.size && line.data[line.size - 1] == '\r';
     return line;
-}
-
-Text text_without_mark(Text text) {
-    return text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? text_from(text, 3) : text;
 }
 
 size_t cut_at_last_line(const void *grammar G_GNUC_UNUSED, Text text) {
@@ -97,8 +94,8 @@ Status text_file_open(InputFile *input, const ReadRequest *request, Arena *arena
     file->ends_lines_with_cr = !memchr(head.data, '\n', head.size) && has_line_end(head);
     if (file->ends_lines_with_cr)
         turn_cr_to_lf(file->pending.data, head.size);
-    size_t mark_bytes = head.size - text_without_mark(head).size;
-    return mark_bytes ? text_file_skip(file, mark_bytes, error) : STATUS_OK;
+    size_t mark_size = bom_size(bytes_of_text(head));
+    return mark_size ? text_file_skip(file, mark_size, error) : STATUS_OK;
 }
 
 Text text_file_head(const TextFile *file) { return text_of_bytes(buffer_bytes(&file->pending)); }

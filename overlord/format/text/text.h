@@ -34,9 +34,6 @@ int64_t text_count_lines(Text text);
 /* Takes the first line off `text`, and returns it without its LF or CRLF. */
 Text text_take_line(Text *text);
 
-/* Without a byte-order mark at its start. */
-Text text_without_mark(Text text);
-
 static inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 static inline Text text_trim(Text text) {

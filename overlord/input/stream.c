@@ -1,7 +1,7 @@
-#include "overlord/source/stream.h"
+#include "overlord/input/stream.h"
 
-#include "overlord/source/decompressor.h"
-#include "overlord/source/expansion.h"
+#include "overlord/input/decompressor.h"
+#include "overlord/input/expansion.h"
 
 /* xz by default and zstd up to level 19 have windows of 8 MiB, which every task and sample must take. */
 enum { USUAL_WINDOW_BYTES = 9 << 20, STEP_BYTES = 1 << 20 };

@@ -1,4 +1,4 @@
-#include "overlord/spec/formula.h"
+#include "overlord/parsing/formula.h"
 
 #include "common/dialect/filter.h"
 #include "common/dialect/sketch.h"

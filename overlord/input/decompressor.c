@@ -1,6 +1,6 @@
 /* libarchive knows all of these formats, but it does not verify gzip's checksum, and neither tells nor bounds
  * the memory that an xz or zstd file asks for. */
-#include "overlord/source/decompressor.h"
+#include "overlord/input/decompressor.h"
 
 #include <archive.h>
 #include <archive_entry.h>

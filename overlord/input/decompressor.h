@@ -1,7 +1,7 @@
 /* decompressor.h: undoes one layer of gzip, bzip2, xz, zstd or LZ4, or a zip with one file in it. */
 #pragma once
 
-#include "overlord/source/input.h"
+#include "overlord/input/input.h"
 
 typedef struct Decompressor Decompressor;
 

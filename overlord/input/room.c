@@ -1,4 +1,4 @@
-#include "overlord/source/room.h"
+#include "overlord/input/room.h"
 
 #include "common/encoding/cursor.h"
 

@@ -1,4 +1,4 @@
-#include "overlord/spec/keys.h"
+#include "overlord/parsing/keys.h"
 
 #include "common/base/text/suggest.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/expr/expr.h"
-#include "overlord/spec/keys.h"
+#include "overlord/parsing/keys.h"
 
 typedef enum { FORMULA_EXPRESSION, FORMULA_FILTER, FORMULA_CARDINALITY } FormulaKind;
 

@@ -1,4 +1,4 @@
-#include "overlord/source/input.h"
+#include "overlord/input/input.h"
 
 #include "common/base/file.h"
 

@@ -2,8 +2,8 @@
  * on its size and on memory. */
 #pragma once
 
-#include "overlord/source/input.h"
-#include "overlord/source/room.h"
+#include "overlord/input/input.h"
+#include "overlord/input/room.h"
 
 typedef struct Stream Stream;
 
