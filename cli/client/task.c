@@ -93,7 +93,8 @@ Status task_await(Client *client, const char *id, Interruption interruption, Tas
                  : error_set(error, STATUS_IO, "the task failed: %s", member_text(out->status, "errorMsg"));
 }
 
-static void print_effects(FILE *stream, const json_t *chunks, const char *sentence, Arena *arena) {
+static void print_effects(FILE *stream, const json_t *chunks, const char *sentence, int64_t counted_rows,
+                          Arena *arena) {
     int64_t row_count = 0, partial_count = 0;
     for (size_t i = 0; i < json_array_size(chunks); i++) {
         row_count += member_long(json_array_get(chunks, i), "rows");
@@ -101,7 +102,10 @@ static void print_effects(FILE *stream, const json_t *chunks, const char *senten
     }
     const char *rows = spell_count(arena, row_count, "row");
     const char *parts = arena_printf(arena, "a part of %s", spell_count(arena, partial_count, "segment"));
-    if (row_count || partial_count)
+    if (partial_count && counted_rows)
+        print_line(stream, "%s %s, as counted before the load.", sentence,
+                   spell_count(arena, counted_rows, "row"));
+    else if (row_count || partial_count)
         print_line(stream, "%s %s%s%s.", sentence, row_count ? rows : "",
                    row_count && partial_count ? " and " : "", partial_count ? parts : "");
 }
@@ -118,9 +122,9 @@ void task_print_summary(FILE *stream, const TaskOutcome *outcome, int64_t elapse
     print_line(stream, "Loaded %s into %s in %s.",
                spell_count(&arena, task_row_count(outcome, "stored"), "row"),
                member_text(outcome->status, "dataSource"), spell_duration(&arena, elapsed_ms));
-    print_effects(stream, json_object_get(report, "replaced"), "Replaced", &arena);
+    print_effects(stream, json_object_get(report, "replaced"), "Replaced", outcome->counted_rows, &arena);
     print_effects(stream, json_object_get(report, "hiddenByLaterTasks"), "A later task has already replaced",
-                  &arena);
+                  0, &arena);
     for (size_t i = 0; i < G_N_ELEMENTS(fates); i++)
         if (task_row_count(outcome, fates[i].key))
             print_line(stream, "%s %s.", fates[i].words,

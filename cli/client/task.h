@@ -7,6 +7,8 @@
 typedef struct {
     json_t *status;
     json_t *report; /* the payload of ingestionStatsAndErrors, or NULL */
+    /* The rows that a query found where the task then replaced, or 0. A report counts only whole segments. */
+    int64_t counted_rows;
 } TaskOutcome;
 
 void task_outcome_clear(TaskOutcome *outcome);

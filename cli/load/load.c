@@ -16,6 +16,7 @@ enum { LISTED_COLUMNS = 50 };
 typedef struct {
     Invocation *call;
     int64_t max_rejected;
+    int64_t counted_rows; /* of those that --replace is about to replace */
     Sending *sending;
     json_t *request, *answer; /* of /suggest */
     json_t *task;             /* within the answer */
@@ -94,9 +95,13 @@ static Status mind_existing_rows(Loading *loading, Error *error) {
     TRY(ask(loading, error));
     json_object_del(loading->request, "intervalsBy");
     json_t *intervals = json_object_get(loading->answer, "intervals");
-    return option_given(call, "replace")
-               ? overwrite_arrange(call->client, loading->task, intervals, chunk_origin(loading), error)
-               : overwrite_refuse(call->client, loading->task, intervals, error);
+    if (!option_given(call, "replace"))
+        return overwrite_refuse(call->client, loading->task, intervals, error);
+    /* Rows that cannot be read now, as in a lost segment, can still be replaced. */
+    if (overwrite_count_rows(call->client, loading->task, intervals, &loading->counted_rows, &(Error){0}) !=
+        STATUS_OK)
+        loading->counted_rows = 0;
+    return overwrite_arrange(call->client, loading->task, intervals, chunk_origin(loading), error);
 }
 
 static json_t *dimensions_of(const json_t *task) {
@@ -229,6 +234,8 @@ static Status run_load(Invocation *call, Error *error) {
     TRY(wishes_of_options(call, &loading.request, error));
     name_after_folder(call, loading.request);
     TRY(sending_open(call->client, call->operands, call->operand_count, &loading.sending, error));
+    if (option_given(call, "own-s3"))
+        TRY(sending_use_own_s3(loading.sending, error));
     interrupt_catch();
     if (option_given(call, "dry-run"))
         return print_spec(&loading, error);
@@ -240,6 +247,7 @@ static Status run_load(Invocation *call, Error *error) {
     if (run_and_mend(&loading, &outcome, error) != STATUS_OK)
         return name_options(error);
     print_plan(&loading);
+    outcome.counted_rows = loading.counted_rows;
     task_print_summary(stdout, &outcome, monotonic_ms() - start_ms);
     const char *query = arena_printf(&call->arena, "SELECT * FROM %s LIMIT 5",
                                      sql_name(&call->arena, task_datasource(loading.task)));

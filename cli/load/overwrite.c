@@ -16,8 +16,8 @@ Status datasource_exists(Client *client, const char *name, bool *exists, Error *
     return STATUS_OK;
 }
 
-static Status count_rows(Client *client, const json_t *task, json_t *intervals, int64_t *count,
-                         Error *error) {
+Status overwrite_count_rows(Client *client, const json_t *task, json_t *intervals, int64_t *count,
+                            Error *error) {
     g_autoptr(json_t) query =
         json_pack("{s:s, s:s, s:O, s:s, s:[{s:s, s:s}]}", "queryType", "timeseries", "dataSource",
                   task_datasource(task), "intervals", intervals, "granularity", "all", "aggregations", "type",
@@ -35,7 +35,7 @@ static Status parse_intervals(json_t *intervals, Arena *arena, Intervals *out, E
 Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, Error *error) {
     int64_t count = 0;
     if (json_array_size(intervals))
-        TRY(count_rows(client, task, intervals, &count, error));
+        TRY(overwrite_count_rows(client, task, intervals, &count, error));
     if (count == 0)
         return STATUS_OK;
     g_auto(Arena) arena = {0};
@@ -70,7 +70,7 @@ static Status may_have_rows(Client *client, const json_t *task, Intervals spans,
     for (size_t i = 0; i < spans.count; i++)
         json_array_append_new(intervals, json_string(interval_format(spans.items[i]).text));
     int64_t count;
-    TRY(count_rows(client, task, intervals, &count, error));
+    TRY(overwrite_count_rows(client, task, intervals, &count, error));
     *out = count > 0 || json_array_size(running) > 0;
     return STATUS_OK;
 }

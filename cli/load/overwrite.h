@@ -5,6 +5,10 @@
 
 MUST_USE Status datasource_exists(Client *client, const char *name, bool *exists, Error *error);
 
+/* The rows of the datasource of `task` within `intervals`. */
+MUST_USE Status overwrite_count_rows(Client *client, const json_t *task, json_t *intervals, int64_t *count,
+                                     Error *error);
+
 /* `intervals` are those in which the input of `task` has rows. STATUS_CONFLICT if its datasource has too. */
 MUST_USE Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, Error *error);
 

@@ -12,6 +12,7 @@
 #include "cli/output/terminal.h"
 #include "common/base/file.h"
 #include "common/node/http/http.h"
+#include "common/storage/store.h"
 
 /* Enough to keep the network, the broker and deep storage busy at once. */
 enum { SENDER_COUNT = 3 };
@@ -111,6 +112,30 @@ Status sending_open(Client *client, const char *const *names, size_t count, Send
             return error_set(error, STATUS_INVALID, "%s would be loaded twice", item->path);
     *out = g_steal_pointer(&sending);
     return STATUS_OK;
+}
+
+/* It always names an endpoint, because the default would be the cluster's. */
+static json_t *own_s3_source(const char *url) {
+    S3Options own = s3_options_from_environment();
+    const char *region = own.region ? own.region : "us-east-1";
+    json_t *endpoint =
+        own.endpoint ? json_string(own.endpoint) : json_sprintf("https://s3.%s.amazonaws.com", region);
+    return json_pack("{s:s, s:[s], s:{s:o, s:s}, s:{s:s*, s:s*, s:s*}}", "type", "s3", "patterns", url,
+                     "endpointConfig", "url", endpoint, "signingRegion", region, "properties", "accessKeyId",
+                     own.access_key, "secretAccessKey", own.secret_key, "sessionToken", own.session_token);
+}
+
+Status sending_use_own_s3(Sending *sending, Error *error) {
+    bool found = false;
+    for (Item *item = sending->items; item < sending->items + sending->count; item++) {
+        if (item->id || !g_str_has_prefix(item->path, "s3"))
+            continue;
+        found = true;
+        json_decref(item->source);
+        if (!(item->source = own_s3_source(item->path)))
+            return error_set(error, STATUS_INVALID, "an AWS_* variable is not UTF-8 text");
+    }
+    return found ? STATUS_OK : error_set(error, STATUS_INVALID, "--own-s3 needs an s3:// URL");
 }
 
 void sending_keep(Sending *sending, bool keep) { sending->is_kept = keep; }
@@ -287,7 +312,10 @@ json_t *sending_source(const Sending *sending, bool by_path) {
     json_t *files = NULL;
     for (const Item *item = sending->items; item < sending->items + sending->count; item++) {
         if (!by_path || !item->id) {
-            json_array_append(sources, item->source);
+            json_t *source = json_copy(item->source);
+            if (by_path)
+                json_object_del(source, "properties");
+            json_array_append_new(sources, source);
             continue;
         }
         if (!files)

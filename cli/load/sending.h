@@ -10,6 +10,9 @@ typedef struct Sending Sending;
 MUST_USE Status sending_open(Client *client, const char *const *names, size_t count, Sending **out,
                              Error *error);
 
+/* Has the cluster read the s3:// URLs as this process's AWS_* variables say. */
+MUST_USE Status sending_use_own_s3(Sending *sending, Error *error);
+
 /* Deletes the uploads, unless they were kept. */
 void sending_destroy(Sending *sending);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sending, sending_destroy)
@@ -25,5 +28,5 @@ MUST_USE Status sending_run(Sending *sending, uint64_t end_bytes, Error *error);
 /* Whether some bytes have been left out. */
 bool sending_is_partial(const Sending *sending);
 
-/* A new inputSource: for the uploads, or with `by_path` for the files where they are. */
+/* A new inputSource: for the uploads, or with `by_path` for the files where they are, and without keys. */
 json_t *sending_source(const Sending *sending, bool by_path);

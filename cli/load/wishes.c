@@ -11,6 +11,9 @@ const Option load_options[] = {
      "Replace its rows on the days on which the files have any. With --granularity, that is the unit, and "
      "not the "
      "day."},
+    {"own-s3", NULL,
+     "Read s3:// URLs with the keys, region and endpoint in this command's AWS_* variables, and not with the "
+     "cluster's. --dry-run does not print the keys."},
     {"dry-run", NULL, "Print the task spec and load nothing. Only the ends of a large file are sent."},
     {"time", "COLUMN", "The column that holds the time."},
     {"time-format", "FORMAT", "iso, posix, millis, micro, nano, or a pattern such as dd/MM/yyyy HH:mm."},

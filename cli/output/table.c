@@ -5,6 +5,7 @@
 #include "cli/output/row.h"
 #include "cli/output/terminal.h"
 #include "common/base/text/bom.h"
+#include "common/base/text/number.h"
 
 /* An aligned table is held back this long to find its widths. A wider value that comes later juts out. */
 enum { MEASURED_ROWS = 1000, MEASURED_BYTES = 8 << 20, PADDED_WIDTH_LIMIT = 120, COLUMN_GAP = 2 };
@@ -71,7 +72,25 @@ static Text visible(Table *table, Text text) {
     return text_of_bytes(buffer_bytes(&table->shown));
 }
 
+/* The broker writes 12345678.9 as Java does, 1.23456789E7. This keeps the digits and drops the exponent. */
+static Text plain_number(Table *table, Text number) {
+    enum { LEAST_EXPONENT = -7, MOST_EXPONENT = 14 };
+    size_t point = text_find(number, 0, text_of(".")), mark = text_find(number, 0, text_of("E"));
+    int64_t exponent;
+    double value;
+    if (mark == NOT_IN_TEXT || point > mark || !long_parse(text_from(number, mark + 1), &exponent) ||
+        exponent < LEAST_EXPONENT || exponent > MOST_EXPONENT || !double_parse(number, &value))
+        return number;
+    int fraction_digits = (int)(mark - point - 1) - (number.data[mark - 1] == '0');
+    table->shown.size = 0;
+    char *room = buffer_reserve(&table->shown, NUMBER_TEXT_BYTES);
+    g_snprintf(room, NUMBER_TEXT_BYTES, "%.*f", MAX(fraction_digits - (int)exponent, 1), value);
+    return text_of(room);
+}
+
 static Text cell_of(Table *table, Token token) {
+    if (token.kind == TOKEN_NUMBER)
+        return plain_number(table, token.json);
     return token.kind == TOKEN_NULL ? text_of("NULL") : visible(table, token_text(token, &table->decoded));
 }
 

@@ -199,7 +199,8 @@ Status s3_list_pattern(const char *url, Listing *listing, Error *error) {
 }
 
 static Status parse_locations(SpecParser *parser, const Field *field, S3Source *source, Error *error) {
-    static const char *const keys[] = {"uris", "prefixes", "objects"};
+    static const char *const keys[] = {
+        [OBJECT] = "uris", [PREFIX] = "prefixes", [PATTERN] = "patterns", "objects"};
     static const Key object_keys[] = {{"bucket"}, {"path"}, {0}};
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
         Field list;
@@ -207,7 +208,7 @@ static Status parse_locations(SpecParser *parser, const Field *field, S3Source *
         TRY(field_optional_array(field, keys[k], &list, &count, error));
         for (size_t i = 0; i < count; i++) {
             Field item = field_item(&list, i);
-            Location location = {.kind = strcmp(keys[k], "prefixes") == 0 ? PREFIX : OBJECT};
+            Location location = {.kind = k <= PATTERN ? k : OBJECT};
             if (strcmp(keys[k], "objects") == 0) {
                 TRY(keys_check(parser, &item, object_keys, error));
                 TRY(field_required_string(&item, "bucket", &location.bucket, error));
@@ -219,7 +220,7 @@ static Status parse_locations(SpecParser *parser, const Field *field, S3Source *
                 if (parse_url(url, parser->arena, &location, error) != STATUS_OK)
                     return field_locate(&item, error);
                 /* As in Druid it is a URI, but a % that is no escape stands for itself. */
-                g_autofree char *key = g_uri_unescape_string(location.key, NULL);
+                g_autofree char *key = k == PATTERN ? NULL : g_uri_unescape_string(location.key, NULL);
                 location.key = key ? arena_string(parser->arena, text_of(key)) : location.key;
             }
             arena_append(parser->arena, source->locations, source->location_count, location);
@@ -317,6 +318,7 @@ static const Key s3_keys[] = {
     {"uris"},
     {"prefixes"},
     {"objects"},
+    {"patterns"},
     {"objectGlob"},
     {"properties"},
     {"endpointConfig"},

@@ -149,9 +149,7 @@ static Status read_delimited_split(void *context, const Split *split, RecordSink
         if (!all_valid && !utf8_is_valid(record.data, record.size))
             problem = "the text is not UTF-8 (save the file in that encoding)";
         if (has_header && header_is_repeated_by(&reader->header, record)) {
-            reader->request->note(
-                reader->request->context,
-                arena_printf(&sheet.values, "%s repeats its header, which was skipped.", reader->name));
+            reader->request->note(reader->request->context, "A file repeats its header, which was skipped.");
         } else if (G_UNLIKELY(problem)) {
             TRY(sheet_reject_record(&sheet, reader->name, start.line, record, problem, error));
         } else if (count <= room && all_blank(fields, 0, count)) {

@@ -111,7 +111,7 @@ LAYOUTS = {
         f'\ufeff"ts","city","n"\r\n{row}\r\n' for row in (f"{D1},Oslo,1.5", f"{D2},Lima,1000")
     ),
     "text and millis": f"ts,city,n\n{D1},Oslo,1.5\n1710288000000,Lima,1000\n",
-    "millis and text": f'{{"t":1709251200000,"city":"Oslo","n":1.5}}\n{{"t":"{D2}","city":"Lima","n":1000}}\n',
+    "millis and text": f'{{"t":1709251200000,"city":"Oslo","n":1.5}}{{"t":"{D2}","city":"Lima","n":1000}}',
     "json lines": f'{{"t":"{D1}","city":"Oslo","n":1.5}}\n{{"t":"{D2}","city":"Lima","n":1000}}\n',
 }
 ROWS = [{"__time": D1, "city": "Oslo", "n": 1.5}, {"__time": D2, "city": "Lima", "n": 1000.0}]

@@ -153,3 +153,15 @@ def test_uploads_and_inputs_on_s3(up, s3, build, tmp_path):
     )
     henge("load", f"{prefix}/fetched")
     assert count(cluster, "fetched") == 3
+
+
+def test_a_load_can_bring_its_own_s3(henge, cluster, datasource, s3):
+    bucket, prefix = s3.new_location().removeprefix("s3://").split("/")
+    for key in ("100%25/a.json", "100%25/b.json", "100%25-old/a.json"):
+        s3.put(bucket, f"{prefix}/{key}", LINE)
+    load = ["load", f"s3://{bucket}/{prefix}/100%25", "--own-s3", "--datasource", datasource]
+    spec = henge(*load, "--dry-run", env=s3.variables).stdout
+    assert s3.endpoint in spec and s3.access_key not in spec and s3.secret_key not in spec
+    henge(*load, env=s3.variables)
+    assert count(cluster, datasource) == 2
+    assert "needs an s3://" in henge("load", henge.write("a.json", LINE), "--own-s3", code=2).stderr

@@ -55,6 +55,12 @@ def test_a_table_lines_up(henge):
     )
 
 
+def test_a_table_has_exponents_only_for_extreme_numbers(henge):
+    numbers = ["1250084146.53", "-10000000.0", "1249532867.3899999", "0.0001", "0.00012", "1.0E15", "1.5E-8"]
+    sql = "SELECT " + ", ".join(f"CAST('{number}' AS DOUBLE)" for number in numbers)
+    assert henge("sql", sql, "--format=table").stdout.splitlines()[2].split() == numbers
+
+
 @pytest.mark.parametrize("form", ["table", "tsv", "csv", "json"])
 def test_no_value_controls_the_terminal(henge, odd, form):
     with henge.on_terminal("sql", odd, f"--format={form}") as terminal:
@@ -188,7 +194,8 @@ def test_load_overwrites_only_when_told_and_only_its_own_days(henge, datasource)
     assert load([(2, 8), (19, 16)])[1] == 31
     refusal, total = load([(1, 100), (3, 100), (20, 100)], code=4)
     assert total == 31 and "already has 2 rows" in refusal.stderr and "--replace" in refusal.stderr
-    assert load([(1, 100), (20, 200)], "--replace")[1] == 326
+    replacement, total = load([(1, 100), (20, 200)], "--replace")
+    assert total == 326 and "Replaced 2 rows, as counted before" in replacement.stdout
     assert load([(1, 1000)], "--append")[1] == 1326
     # So many days would rather be months, but the 5th is not among them.
     assert load([(number, 0) for number in range(1, 100) if number != 5], "--replace")[1] == 2
