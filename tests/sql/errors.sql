@@ -57,6 +57,15 @@ SELECT n,
 SELECT CITY FROM sales
 !! Plan validation failed: Did you mean "city"?
 
+SELECT * FROM sales WHERE city = "Buenos Aires"
+!! Plan validation failed: column "Buenos Aires" not found (line [1], column [34]). If you meant text, put it in single quotes.
+
+SELECT median(n) FROM sales
+!! Plan validation failed: Did you mean "APPROX_QUANTILE_DS"?
+
+DESCRIBE sales
+!! Unsupported operation: INFORMATION_SCHEMA.COLUMNS
+
 SELECT * FROM salez
 !! Plan validation failed: table "salez" not found (line [1], column [15]). Did you mean "sales"?
 

@@ -89,7 +89,11 @@ const SqlColumn *scope_resolve(Binder *binder, const SqlScope *scope, const SqlN
                 suggestion_offer(&suggestion, input->columns[i].name);
         if (scope->outputs)
             g_hash_table_foreach(scope->outputs, offer_key, &suggestion);
-        binder_reject_name(binder, "column", &suggestion);
+        if (name->quoted && !name->table && !suggestion.best)
+            binder_reject(binder, STATUS_INVALID, "If you meant text, put it in single quotes.",
+                          "column \"%.200s\" not found", name->name);
+        else
+            binder_reject_name(binder, "column", &suggestion);
     }
     binder_locate(binder, name->position);
     return binder_failed(binder) ? NULL : column;

@@ -48,6 +48,29 @@ const char *sql_function_usage(const SqlFunction *function, Arena *arena) {
     return call_usage(function->name, types, arity, function->optional, function->repeated, arena);
 }
 
+/* What other databases' names are here, where no likeness of spelling would tell. NULL for any other. */
+static const char *function_in_place_of(const char *name) {
+    static const char *const names[][2] = {
+        {"MEDIAN", "APPROX_QUANTILE_DS"},
+        {"PERCENTILE*", "APPROX_QUANTILE_DS"},
+        {"QUANTILE*", "APPROX_QUANTILE_DS"},
+        {"NOW", "CURRENT_TIMESTAMP"},
+        {"IFNULL", "COALESCE"},
+        {"TIME_BUCKET", "TIME_FLOOR"},
+        {"DATE*DIFF", "TIMESTAMPDIFF"},
+        {"DATE*ADD", "TIMESTAMPADD"},
+        {"STRFTIME", "TIME_FORMAT"},
+        {"DATE_FORMAT", "TIME_FORMAT"},
+        {"TO_CHAR", "TIME_FORMAT"},
+        {"STRPTIME", "TIME_PARSE"},
+        {"TO_TIMESTAMP", "TIME_PARSE"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_pattern_match_simple(names[i][0], name))
+            return names[i][1];
+    return NULL;
+}
+
 static Typed reject_function(Binder *binder, const char *name) {
     /* Besides what the expression language lacks. */
     static const char *const lacking[] = {"APPROX_QUANTILE_FIXED_BUCKETS", "TDIGEST_*", "SPECTATOR_*"};
@@ -58,7 +81,7 @@ static Typed reject_function(Binder *binder, const char *name) {
         return binder_reject(binder, STATUS_UNSUPPORTED, NULL, "the function %.100s is not supported", name);
     if (g_str_equal(name, "ROW"))
         return binder_reject(binder, STATUS_INVALID, NULL, "expected one value, but found a row of values");
-    Suggestion suggestion = {.typed = name};
+    Suggestion suggestion = {.typed = name, .best = function_in_place_of(name)};
     for (const SqlFunction *const *table = sql_function_tables; *table; table++)
         for (const SqlFunction *row = *table; row->name; row++)
             if (!row->is_syntax)

@@ -59,7 +59,10 @@ Status statement_parse(Text source, SqlNodes parameters, Arena *arena, Statement
     if (!out->change)
         parse_definition(&parser, out);
     if (!out->change) {
+        bool asks_for_schema = parser_at(&parser, "SHOW") || parser_at(&parser, "DESCRIBE");
         parser_refuse(&parser, statements);
+        if (asks_for_schema)
+            error_hint(&parser.error, "Select from INFORMATION_SCHEMA.TABLES or INFORMATION_SCHEMA.COLUMNS.");
         out->query = parse_query(&parser);
     }
     while (parser_accept(&parser, ";"))
