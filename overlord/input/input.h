@@ -10,6 +10,7 @@ typedef struct InputFile {
     uint64_t size_bytes;
     /* Fills out[0, size_bytes), which must lie within the file. Thread-safe. On S3 each call is a request. */
     Status (*read)(struct InputFile *file, uint64_t offset, size_t size_bytes, void *out, Error *error);
+    _Atomic uint64_t expanded_bytes; /* what its content is known to come to, where a format keeps count */
 } InputFile;
 
 typedef struct Input {

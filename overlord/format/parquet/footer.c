@@ -121,7 +121,7 @@ static Status parse_group(const ThriftStruct *thrift, int64_t data_end, Arena *a
 
 /* Runs let a few bytes stand for billions of values, so each of a group's longest column counts as a byte.
  * Counting all columns would refuse wide tables that are mostly null. */
-static Status check_sizes(const InputFile *file, const Footer *footer, Error *error) {
+static Status check_sizes(InputFile *file, const Footer *footer, Error *error) {
     uint64_t size_bytes = 0, expanded_bytes = 0;
     for (const RowGroup *group = footer->groups; group && group < footer->groups + footer->group_count;
          group++) {
@@ -132,6 +132,7 @@ static Status check_sizes(const InputFile *file, const Footer *footer, Error *er
             most = MAX(most, (uint64_t)group->strips[i].entry_count);
         TRY(expansion_check(file->size_bytes, expanded_bytes += most, error));
     }
+    file->expanded_bytes = expanded_bytes;
     return STATUS_OK;
 }
 

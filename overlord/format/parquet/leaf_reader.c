@@ -2,6 +2,7 @@
 
 #include "overlord/format/parquet/damage.h"
 #include "overlord/format/parquet/logical.h"
+#include "overlord/source/expansion.h"
 
 /* Pages below this size are walked by reading all of them, which on S3 beats a request for each header. */
 enum { SMALL_PAGE_BYTES = 512 << 10 };
@@ -87,6 +88,9 @@ static Status open_next_page(LeafReader *reader, Error *error) {
     reader->left = page.entry_count;
     TRY(pages_open(pages, &page, &reader->content, error));
     TRY(values_open(&reader->values, pages->leaf, &page, reader->content.values, pages->room, error));
+    if (reader->values.shared_bytes)
+        TRY(expansion_check(pages->file->size_bytes,
+                            pages->file->expanded_bytes += reader->values.shared_bytes, error));
     if (values_are_ids(&reader->values) && !reader->dictionary)
         return go_back_for_dictionary(reader, error);
     return STATUS_OK;

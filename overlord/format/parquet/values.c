@@ -116,19 +116,24 @@ static Stored read_deltas(Values *values, size_t count, Arena *arena) {
     return (Stored){.numbers = (const uint8_t *)numbers};
 }
 
-/* Moves `input` past a list of lengths, and returns the longest. */
-static size_t take_lengths(Cursor *input, size_t entry_count, Deltas *out) {
+typedef struct {
+    size_t longest;
+    uint64_t sum;
+} Lengths;
+
+/* Moves `input` past a list of lengths. */
+static Lengths take_lengths(Cursor *input, size_t entry_count, Deltas *out) {
     Deltas ahead = *out = deltas_of(*input);
-    size_t longest = 0;
+    Lengths all = {0};
     while (ahead.left && cursor_require(&ahead.input, ahead.left <= entry_count)) {
         int64_t lengths[512];
         size_t count = MIN(ahead.left, G_N_ELEMENTS(lengths));
         deltas_read(&ahead, count, lengths);
         for (size_t i = 0; i < count; i++)
-            longest = MAX(longest, (uint32_t)lengths[i]);
+            all = (Lengths){MAX(all.longest, (uint32_t)lengths[i]), all.sum + (uint32_t)lengths[i]};
     }
     *input = ahead.input;
-    return longest;
+    return all;
 }
 
 static void open_lengths(Values *values, size_t entry_count) {
@@ -147,9 +152,12 @@ static Stored read_lengths(Values *values, size_t count, Arena *arena) {
 }
 
 static void open_prefixes(Values *values, size_t entry_count) {
-    size_t longest = take_lengths(&values->input, entry_count, &values->prefixes);
-    values->most_at_once = 1 + MAX_PREFIX_BYTES_AT_ONCE / MAX(longest, 1);
+    Lengths shared = take_lengths(&values->input, entry_count, &values->prefixes);
+    values->most_at_once = 1 + MAX_PREFIX_BYTES_AT_ONCE / MAX(shared.longest, 1);
     open_lengths(values, entry_count);
+    /* No value is longer than that, so the first read will find the damage. */
+    bool is_possible = shared.longest <= values->previous.size + values->input.remaining;
+    values->shared_bytes = is_possible ? shared.sum : 0;
 }
 
 /* Each value is the start of the one before it, and a suffix. */
@@ -210,7 +218,7 @@ Status values_open(Values *values, const Leaf *leaf, const PageHeader *page, Byt
     /* Writers before parquet-mr 1.8 let a page's first value share a prefix with the page before. */
     Buffer previous = values->previous;
     previous.budget = &room->budget;
-    *values = (Values){leaf, decoder, SIZE_MAX, cursor_of(bytes), .previous = previous};
+    *values = (Values){leaf, decoder, SIZE_MAX, .input = cursor_of(bytes), .previous = previous};
     decoder->open(values, page->entry_count);
     return STATUS_OK; /* damage shows at the first read, as a page of nulls may lack even a header */
 }

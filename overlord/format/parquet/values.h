@@ -14,7 +14,8 @@ typedef union {
 typedef struct {
     const Leaf *leaf;
     const struct Decoder *decoder;
-    size_t most_at_once; /* for each read, so that shared prefixes expand to a bounded size */
+    size_t most_at_once;   /* for each read, so that shared prefixes expand to a bounded size */
+    uint64_t shared_bytes; /* what those add to the page's size */
     Cursor input;
     Runs runs;
     Deltas deltas, prefixes;

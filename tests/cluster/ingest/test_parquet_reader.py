@@ -430,6 +430,22 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(probe, cause):
     assert cause in probe.refusal(BAD_FILES[cause], "--field=a", "--memory-bytes=8000000")
 
 
+def test_shared_prefixes_count_as_decompressed_size(probe, pa, to_parquet):
+    def repeated(count):
+        table = pa.table({"a": pa.chunked_array([pa.array(["x" * 2**20])] * count)})
+        return to_parquet(
+            table,
+            compression="zstd",
+            use_dictionary=False,
+            column_encoding="DELTA_BYTE_ARRAY",
+            data_page_size=2**30,
+            write_statistics=False,
+        )
+
+    assert len(probe.values(repeated(3), "--field=a")) == 3
+    assert "limit on decompressed size" in probe.refusal(repeated(300), "--field=a")
+
+
 def test_only_encrypted_columns_are_refused_under_a_plain_footer(probe):
     size = len(SEVEN.pages)
     chunks = [{2: 0, 3: {1: 1, 4: 0, 5: 1, 6: size, 7: size, 9: 4}}, {2: 0, 8: {1: {}}}]
