@@ -1,8 +1,16 @@
 #include "overlord/source/hosts.h"
 
+#include "common/storage/fence.h"
+
 /* 10.0.* stands for a network, and not for a name such as 10.0.example.com, which anyone can have. */
 static bool is_network(const char *pattern) {
     return g_ascii_isdigit(*pattern) && !pattern[strspn(pattern, G_CSET_DIGITS ".*?:")];
+}
+
+/* A name is checked when it is looked up. */
+static Status check_address(const char *name, const char *bracketed, Error *error) {
+    g_autofree char *url = g_strconcat("http://", bracketed, NULL);
+    return g_hostname_is_ip_address(name) ? fence_check_url("", url, error) : STATUS_OK;
 }
 
 Status host_check(Access access, GUri *url, Error *error) {
@@ -19,7 +27,7 @@ Status host_check(Access access, GUri *url, Error *error) {
     for (char **pattern = patterns; *pattern; pattern++)
         if (**pattern && (!is_network(*pattern) || g_hostname_is_ip_address(name)) &&
             (g_pattern_match_simple(*pattern, host) || g_pattern_match_simple(*pattern, with_port)))
-            return STATUS_OK;
+            return check_address(name, host, error);
     error_format(error, STATUS_INVALID, "%.300s is not a host that tasks may read from", with_port);
     return error_hint(error, "Start the overlord with --allow-hosts HOST[:PORT],...");
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/storage/fence.h"
 #include "common/storage/transfer.h"
 #include "overlord/source/hosts.h"
 
@@ -75,7 +76,8 @@ static Status fetch_once(const WebFile *file, Target *target, Error *error) {
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
         g_autofree char *text = g_uri_to_string(url);
         g_auto(TransferReply) reply = {0};
-        TRY(transfer_run(&(Transfer){"GET", text, same_server(first, url) ? file->headers : NULL,
+        TRY(fence_check_url("", text, error));
+        TRY(transfer_run(&(Transfer){"GET", text, same_server(first, url) ? file->headers : NULL, .fence = "",
                                      .body_limit_bytes = REFUSAL_MAX_BYTES, .context = target,
                                      .receive = receive, .cancelled = is_abandoned},
                          &reply, error));

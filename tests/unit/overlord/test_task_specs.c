@@ -140,6 +140,16 @@ TEST(a_pattern_for_a_network_matches_no_name) {
     assert_ok(host_check((Access){.hosts = "*"}, name, &error));
 }
 
+TEST(no_pattern_allows_a_link_local_address) {
+    static const char *const urls[] = {"http://169.254.7.7", "http://[fe80::7]:1",
+                                       "https://[::ffff:169.254.7.7]"};
+    Error error;
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
+        g_autoptr(GUri) url = g_uri_parse(urls[i], G_URI_FLAGS_NONE, NULL);
+        assert_fails(host_check((Access){.hosts = "169.254.*,*"}, url, &error), STATUS_INVALID, "link-local");
+    }
+}
+
 TEST(globs_match_whole_paths) {
     static const char *const cases[][3] = {
         {"*.json", "a.json", "b/a.json"},
@@ -175,6 +185,7 @@ int main(void) {
         cmocka_unit_test(urls_lose_their_logins_and_queries_and_no_more),
         cmocka_unit_test(hosts_are_checked_whole),
         cmocka_unit_test(a_pattern_for_a_network_matches_no_name),
+        cmocka_unit_test(no_pattern_allows_a_link_local_address),
         cmocka_unit_test(globs_match_whole_paths),
         cmocka_unit_test(the_partition_function_never_changes),
     };
