@@ -11,6 +11,8 @@
 enum {
     THREAD_STACK_BYTES = 8 << 20,
     BODIES_SHARE = 3, /* of the budget; their documents have as much again */
+    /* Well within a connection's buffer. What overflows that, the library refuses in its own words. */
+    HEADERS_LIMIT_BYTES = CONNECTION_BUFFER_BYTES / 2,
     STOP_GRACE_MS = 3000,
     /* Most clients read no reply until they have sent their body, so a refused one is read up to this. */
     DISCARD_LIMIT_BYTES = 64 << 20,
@@ -101,6 +103,15 @@ static Status check_connection(HttpRequest *request, Error *error) {
     return error_hint(error, "Try again later.");
 }
 
+static Status check_headers_size(HttpRequest *request, Error *error) {
+    if (MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size <=
+        HEADERS_LIMIT_BYTES)
+        return STATUS_OK;
+    http_fail_as(request, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, NULL);
+    return error_set(error, STATUS_LIMIT, "the request's URL and headers are longer than the limit of %d KiB",
+                     HEADERS_LIMIT_BYTES >> 10);
+}
+
 static Status check_body_encoding(HttpRequest *request, Error *error) {
     const char *encoding = http_header(request, "Content-Encoding");
     if (!encoding || g_ascii_strcasecmp(encoding, "identity") == 0)
@@ -134,8 +145,8 @@ static void take_headers(HttpRequest *request, const char *path) {
     uint64_t size_bytes = length ? g_ascii_strtoull(length, NULL, 10) : 0;
     request->declared_bytes = size_bytes;
     Error error;
-    if (check_connection(request, &error) == STATUS_OK && admit(request, path, &error) == STATUS_OK &&
-        check_body_encoding(request, &error) == STATUS_OK &&
+    if (check_connection(request, &error) == STATUS_OK && check_headers_size(request, &error) == STATUS_OK &&
+        admit(request, path, &error) == STATUS_OK && check_body_encoding(request, &error) == STATUS_OK &&
         body_check_size(request, size_bytes, &error) == STATUS_OK && place_part(request, &error) == STATUS_OK)
         return;
     refuse(request, &error);

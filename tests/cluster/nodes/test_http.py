@@ -1,11 +1,14 @@
 """The HTTP layer that every node shares, driven through tests/probes/probe_node.c."""
 
 import contextlib
+import ctypes
 import http.client
 import json
 import select
 import socket
+import struct
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -163,6 +166,37 @@ def test_a_handler_learns_that_its_client_left(probe):
     wait_until(lambda: probe.metrics()["probe_waiting"] == 0)
 
 
+def client_ports(node):
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return {int(row[2][-4:], 16) for row in rows if int(row[1][-4:], 16) == urlsplit(node.url).port}
+
+
+def deafen(connection):
+    """From now on it drops every packet, as if its machine were gone."""
+    attach_filter, keep_nothing = 26, ctypes.create_string_buffer(struct.pack("HBBI", 0x06, 0, 0, 0))
+    connection.setsockopt(
+        socket.SOL_SOCKET, attach_filter, struct.pack("HP", 1, ctypes.addressof(keep_nothing))
+    )
+
+
+@pytest.mark.slow
+def test_a_vanished_client_loses_its_handler_and_its_kept_connection(build, tmp_path):
+    with running_probe(build, tmp_path / "probe") as node:
+        busy = send_raw(node, b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n")
+        kept = send_raw(node, b"GET /status/health HTTP/1.1\r\nHost: a\r\n\r\n")
+        with busy, kept:
+            reply = http.client.HTTPResponse(kept)
+            reply.begin()
+            assert reply.read() == b"true"
+            wait_until(lambda: node.metrics()["probe_waiting"] == 1)
+            ports = {each.getsockname()[1] for each in (busy, kept)}
+            assert ports <= client_ports(node)
+            deafen(busy)
+            deafen(kept)
+            wait_until(lambda: not ports & client_ports(node), timeout=120, pause=0.5)
+            wait_until(lambda: node.metrics()["probe_waiting"] == 0)
+
+
 @pytest.mark.slow
 def test_stopping_cuts_off_a_handler_that_would_never_end(build, tmp_path):
     with running_probe(build, tmp_path / "probe") as node:
@@ -232,7 +266,9 @@ def post_head(size):
 
 
 def test_headers_past_their_limit_are_refused(probe):
-    assert probe.request("GET", "/status", headers={"X-Long": "x" * 60_000}).status == 200
+    assert probe.request("GET", "/status", headers={"X-Long": "x" * 32_000}).status == 200
+    assert_error(probe.request("GET", "/status", headers={"X-Long": "x" * 33_000}), 431, "limit of 32 KiB")
+    assert_error(probe.request("GET", "/status?" + "x" * 60_000), 431, "limit of 32 KiB")
     assert probe.request("GET", "/status", headers={"X-Long": "x" * 66_000}).status == 431
 
 
