@@ -12,7 +12,7 @@ x-service: &service
   security_opt: ["no-new-privileges:true"]
   logging: {driver: json-file, options: {max-size: 20m, max-file: "3"}}
 
-# The network is private. henge-service refuses to publish beyond 127.0.0.1 without a password. That has another
+# The network is private. The nodes refuse to be published beyond 127.0.0.1 without a password. That has another
 # name here, so that an empty one does not override settings.env.
 x-settings: &settings
   HENGE_LISTEN: 0.0.0.0

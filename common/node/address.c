@@ -5,6 +5,15 @@
 #include <net/if.h>
 #include <netdb.h>
 
+static Status check_passwords_are_hidden(const Settings *settings, Error *error) {
+    if (settings->tls_certificate || settings->tls_key || settings->allow_plain_http)
+        return STATUS_OK;
+    error_format(error, STATUS_INVALID, "refusing to take passwords on %s, beyond loopback, without TLS",
+                 settings->listen);
+    return error_hint(error, "Set tls-certificate and tls-key. If only a private network or a proxy that "
+                             "ends TLS can reach the node, pass --allow-plain-http.");
+}
+
 Status address_check(const Settings *settings, bool *loopback_only, Error *error) {
     struct in_addr v4;
     struct in6_addr v6;
@@ -17,7 +26,11 @@ Status address_check(const Settings *settings, bool *loopback_only, Error *error
                      settings->listen);
         return error_hint(error, "Give one such as 127.0.0.1 or 0.0.0.0, and the port with --port.");
     }
-    if (*loopback_only || settings->admin_password || settings->allow_unauthenticated)
+    if (*loopback_only)
+        return STATUS_OK;
+    if (settings->admin_password)
+        return check_passwords_are_hidden(settings, error);
+    if (settings->allow_unauthenticated)
         return STATUS_OK;
     error_format(error, STATUS_INVALID, "refusing to listen on %s, beyond loopback, without authentication",
                  settings->listen);

@@ -103,8 +103,6 @@ static Status bind_port(Node *node, Error *error) {
     const Settings *settings = &node->settings;
     TRY(address_check(settings, &node->loopback_only, error));
     TRY(gatekeeper_new(settings, node->loopback_only, &node->gatekeeper, error));
-    if (settings->admin_password && !node->loopback_only && !node->tls.key)
-        log_warning("passwords cross the network in the clear without tls-certificate");
     node->port = settings->port;
     TRY(http_server_open(settings, &node->port, &node->budget, &node->server, error));
     node->url = address_url(settings, node->port);
@@ -139,10 +137,16 @@ int node_main(Role role, int argc, char **argv, Status (*run)(Node *node, Error 
 }
 
 Status node_require_cluster_key(const Node *node, Error *error) {
-    if (node->loopback_only || node->settings.cluster_key)
+    const Settings *settings = &node->settings;
+    if (settings->cluster_key || (node->loopback_only && !settings->admin_password))
         return STATUS_OK;
-    error_format(error, STATUS_INVALID, "listening on %s needs a cluster-key, to encrypt calls between nodes",
-                 node->settings.listen);
+    if (node->loopback_only)
+        error_format(
+            error, STATUS_INVALID,
+            "admin-password needs a cluster-key, or any process of this machine could query the historicals");
+    else
+        error_format(error, STATUS_INVALID,
+                     "listening on %s needs a cluster-key, to encrypt calls between nodes", settings->listen);
     return error_hint(error,
                       "Give every node the same random secret in HENGE_CLUSTER_KEY or --cluster-key-file.");
 }

@@ -39,8 +39,8 @@ MUST_USE Status node_init(Role role, int argc, char **argv, Node *node, Error *e
 void node_clear(Node *node);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Node, node_clear)
 
-/* For the roles that call historicals or are one: STATUS_INVALID if it listens beyond loopback without a key.
- */
+/* For the roles that call historicals or are one: STATUS_INVALID if it has no key, but listens beyond
+ * loopback or has authentication. */
 MUST_USE Status node_require_cluster_key(const Node *node, Error *error);
 
 #define NULL_MODE_SETTING "use-default-value-for-null"

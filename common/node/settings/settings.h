@@ -32,7 +32,7 @@ typedef struct {
     const char *advertise; /* the host by which other nodes reach this one */
     const char *url_file;
     const char *admin_password; /* NULL without authentication */
-    bool allow_unauthenticated;
+    bool allow_unauthenticated, allow_plain_http;
     const char *server_names;
     const char *tls_certificate, *tls_key, *tls_ca;
     const char *redis;

@@ -26,6 +26,10 @@ const Setting setting_table[] = {
     {"allow-unauthenticated", SETTING_SWITCH, FIELD(allow_unauthenticated), ROLE_NODES, "false",
      "Listen beyond loopback without `admin-password`, although whoever can connect may then read, load and "
      "replace data."},
+    {"allow-plain-http", SETTING_SWITCH, FIELD(allow_plain_http), ROLE_NODES, "false",
+     "Take passwords beyond loopback without `tls-certificate`: for a private network, or behind a proxy "
+     "that "
+     "ends TLS."},
     {"server-names", SETTING_TEXT, FIELD(server_names), ROLE_NODES, NULL,
      "Further names by which clients may call a node that has no authentication, as `NAME,...`; `*` matches "
      "any text.",
@@ -64,7 +68,7 @@ const Setting setting_table[] = {
      NULL,
      "A random secret of at least 16 characters, the same on every node, that authenticates and encrypts "
      "calls "
-     "to historicals. Required beyond loopback."},
+     "to historicals. Required beyond loopback, and with `admin-password`."},
     {"replicas", SETTING_NUMBER, FIELD(replicas), ROLE_COORDINATOR, "2",
      "How many historicals hold each segment, as far as there are that many and no rule says otherwise.",
      .min = 1, .max = 100},
@@ -100,7 +104,7 @@ const Setting setting_table[] = {
      "How far a request may fall behind 1 KiB a second, and how long a running query waits for its reader.",
      .min = 1},
     {"task-slots", SETTING_NUMBER, FIELD(task_slots), ROLE_OVERLORD, "2",
-     "How many tasks run at once. Each gets an equal share of the memory.", .min = 1, .max = 256},
+     "How many tasks run at once. Each gets an equal share of the memory, of at least 28 MiB.", .min = 1, .max = 256},
     {"subtask-size", SETTING_SIZE, FIELD(subtask_size_bytes), ROLE_OVERLORD, "32M",
      "The least input that is worth a subtask. A task with less than twice as much runs on one machine.",
      .min = 1},

@@ -176,15 +176,17 @@ def test_one_variable_turns_authentication_on_and_publishing_needs_it(
     port = free_port()
     variables |= {"HENGE_REDIS": nodes.redis.url, "HENGE_DEEP_STORAGE": str(tmp_path / "deep")}
     variables |= {"HENGE_PORT": str(port), "PATH": f"{build.folder / 'bin'}:{os.environ['PATH']}"}
-    broker, url = (
-        Process(["bash", "-c", script, "-", "broker"], tmp_path / "log", variables),
-        f"http://127.0.0.1:{port}",
-    )
+    command, url = ["bash", "-c", script, "-", "broker"], f"http://127.0.0.1:{port}"
+    broker = Process(command, tmp_path / "log", variables)
     broker.spawn()
     try:
         if address and not password:
             assert broker.wait() == 2 and "HENGE_ADMIN_PASSWORD" in broker.log()
             return
+        if address:
+            assert broker.wait() == 2 and "--allow-plain-http" in broker.log()
+            broker = Process(command, tmp_path / "again", variables | {"HENGE_ALLOW_PLAIN_HTTP": "true"})
+            broker.spawn()
         broker.wait_for(lambda: Api(url).get("/status/health"), "the broker")
         assert Api(url).request("GET", "/status").status == (401 if password else 200)
         assert SignedIn(url, "admin", ADMIN_PASSWORD).request("GET", "/status").status == 200

@@ -14,6 +14,7 @@ from harness.process import find_files
 from harness.users import ADMIN_PASSWORD, ROW, USERS, SignedIn, password_of
 
 AS_ADMIN = {"HENGE_ADMIN_PASSWORD": ADMIN_PASSWORD}
+WITH_KEY = AS_ADMIN | {"HENGE_CLUSTER_KEY": "the key of this test cluster"}
 
 
 def status_of(api):
@@ -103,9 +104,22 @@ def test_no_password_is_stored_logged_or_shown(guarded):
 
 def test_a_node_without_the_password_answers_no_forwarded_request(nodes):
     nodes.start("coordinator")
-    broker = nodes.start("broker", env=AS_ADMIN)
+    broker = nodes.start("broker", env=WITH_KEY)
     reply = SignedIn(broker.url, "admin").request("GET", "/druid/coordinator/v1/datasources")
     assert reply.status == 503 and "admin-password" in reply.text
+
+
+@pytest.mark.parametrize("role", ["coordinator", "historical", "broker"])
+def test_authentication_needs_a_cluster_key_on_loopback_too(nodes, role):
+    node = nodes.add(role, env=AS_ADMIN)
+    node.spawn()
+    assert node.wait() == 2 and "admin-password needs a cluster-key" in node.log()
+
+
+@pytest.mark.parametrize("command", [["henge", "up"], ["henge-overlord"]], ids=["up", "node"])
+def test_passwords_beyond_loopback_need_tls_or_consent(build, tmp_path, command):
+    result = build.run(*command, "--listen=0.0.0.0", "--port=0", env=AS_ADMIN, cwd=tmp_path)
+    assert result.returncode == 2 and "without TLS" in result.stderr and "--allow-plain-http" in result.stderr
 
 
 def test_a_weak_admin_password_stops_a_node(build, tmp_path):
@@ -194,7 +208,7 @@ def test_a_node_calls_only_nodes_that_it_trusts(nodes, certificate, tmp_path):
     first, second = certificate("a", "IP:127.0.0.1"), certificate("b", "IP:127.0.0.1")
 
     def started(role, files, **settings):
-        node = nodes.add(role, env=AS_ADMIN, **files, **settings)
+        node = nodes.add(role, env=WITH_KEY, **files, **settings)
         node.spawn()
         node.wait_for_line("listening")
         trust = ssl.create_default_context(cafile=files["tls_certificate"])
@@ -227,7 +241,7 @@ def test_a_password_is_typed_twice_and_not_shown(guarded, build, tmp_path):
 
 @pytest.mark.slow
 def test_users_outlast_an_outage_and_the_loss_of_redis(by_hand):
-    nodes = by_hand(env=AS_ADMIN)
+    nodes = by_hand(env=WITH_KEY)
     coordinator, broker = nodes.start("coordinator"), nodes.start("broker")
     admin = SignedIn(broker.url, "admin")
     kept, removed = admin.add_user("kept", read=["*"]), admin.add_user("removed")
