@@ -199,6 +199,8 @@ static Status step(Coordinator *coordinator, uint64_t events, Error *error) {
                  coordinator->follower->cluster_id);
     if (!coordinator->duties->token)
         return stand_by(coordinator, error);
+    coordinator->duties->arrivals->catalog_limit =
+        catalog_limit_of(member_peers(coordinator->member, NULL, &arena));
     TRY(decide_commits(coordinator, error));
     RoundOutcome outcome = run_round(coordinator, events, &arena);
     for (const Refusal *refusal = outcome.refusals; refusal < outcome.refusals + outcome.refusal_count;
@@ -345,10 +347,12 @@ Status coordinator_start(Node *node, Coordinator **out, Error *error) {
     coordinator->compactor = compactor_new();
     coordinator->follower = follower_new(coordinator->catalog);
     coordinator->fleet = fleet_new(dialer, true, &duties->events);
-    coordinator->member = member_start(coordinator->catalog, &(MemberOptions){{COORDINATOR, node->url},
-                                                                              .contends = true,
-                                                                              .context = duties,
-                                                                              .on_event = on_event});
+    coordinator->member =
+        member_start(coordinator->catalog,
+                     &(MemberOptions){{COORDINATOR, node->url, .budget_bytes = node->budget.limit_bytes},
+                                      .contends = true,
+                                      .context = duties,
+                                      .on_event = on_event});
     duties->leader = g_thread_new("leader", run_leader, coordinator);
     duties->settler = g_thread_new("settler", run_settler, coordinator);
     duties->collector = g_thread_new("collector", run_collector, coordinator);

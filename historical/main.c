@@ -82,6 +82,7 @@ static Status run(Node *node, Error *error) {
                          folder->identity, endpoint,  .tier = settings->tier};
     log_info("opened the cache", log_text("folder", folder->path), log_text("identity", folder->identity),
              log_number("capacity_bytes", capacity_bytes));
+    presence.budget_bytes = node->budget.limit_bytes;
     g_autoptr(Member) member = historical.member =
         member_start(catalog, &(MemberOptions){presence, .oblivious = true, .context = &historical,
                                                .on_event = on_event, .describe = describe});

@@ -28,11 +28,12 @@ static Status run(Node *node, Error *error) {
 
     g_autoptr(Catalog) catalog = NULL;
     TRY(catalog_open(node->settings.redis, &catalog, error));
-    lookups_set_source((LookupSource){document_read_lookup, catalog});
+    lookups_set_source((LookupSource){document_read_lookup, catalog, KEEP_WHILE_USED});
     g_autoptr(Store) store = NULL;
     TRY(store_open(node->settings.deep_storage, &store, error));
-    g_autoptr(Scheduler) scheduler = scheduler_start(node, catalog, store);
-    Overlord overlord = {node, catalog, store, scheduler};
+    Shares shares = {&node->budget, {node->budget.limit_bytes}};
+    g_autoptr(Scheduler) scheduler = scheduler_start(node, catalog, store, &shares);
+    Overlord overlord = {node, catalog, store, scheduler, &shares};
     task_routes_add(&overlord);
     sql_routes_add(&overlord);
     list_routes_add(&overlord);

@@ -60,9 +60,11 @@ Status cluster_start(Node *node, Catalog *catalog, Cluster **out, Error *error) 
     cluster->schemas = schema_cache_new();
     cluster->follower = follower_new(catalog);
     cluster->fleet = fleet_new(dialer, false, &cluster->changes);
-    cluster->member = member_start(
-        catalog, &(MemberOptions){
-                     {BROKER, node->url}, .context = cluster, .on_event = on_event, .describe = describe});
+    cluster->member =
+        member_start(catalog, &(MemberOptions){{BROKER, node->url, .budget_bytes = node->budget.limit_bytes},
+                                               .context = cluster,
+                                               .on_event = on_event,
+                                               .describe = describe});
     cluster->keeper = g_thread_new("cluster", run_keeper, cluster);
     *out = cluster;
     return STATUS_OK;

@@ -4,6 +4,9 @@
 
 Status view_lookup(void *view, const char *name, Arena *arena, const Lookup **out, Error *error) {
     TRY(user_require(view_user(view), RIGHT_LOOKUP, name, error));
+    /* One query copies a new version, and the others find it there. */
+    static GMutex installing;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&installing);
     const Lookup *cached = lookup_cached(name, arena);
     Document document;
     TRY(view_document(view, KIND_LOOKUP, arena_printf(arena, SERVED_LOOKUPS "%s", name),

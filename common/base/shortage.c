@@ -1,6 +1,7 @@
 #include "common/base/shortage.h"
 
 #include "common/base/charge.h"
+#include "common/base/lasting.h"
 
 enum { SMALL_SHARE = 64, OTHERS_SHARE = 16 };
 
@@ -13,8 +14,9 @@ Status budget_require_room(Budget *budget, size_t extra_bytes, const char *what,
     while (query->parent && query->parent->parent)
         query = query->parent;
     const Budget *node = query->parent;
-    if (node && node->limit_bytes && query->used_bytes <= node->limit_bytes &&
-        query->used_bytes + node->limit_bytes / OTHERS_SHARE < node->used_bytes) {
+    size_t alone_bytes = query->used_bytes + lasting_budget.used_bytes;
+    if (node && node->limit_bytes && alone_bytes <= node->limit_bytes &&
+        alone_bytes + node->limit_bytes / OTHERS_SHARE < node->used_bytes) {
         /* One that holds next to nothing is not the cause, and its failing would be no cure. */
         if (query->used_bytes < node->limit_bytes / SMALL_SHARE)
             return STATUS_OK;

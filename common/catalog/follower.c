@@ -88,12 +88,25 @@ void follower_destroy(Follower *follower) {
     g_free(follower);
 }
 
-static Status read_record(const redisReply *record, SchemaPool *schemas, Batch *batch, Error *error) {
+static void empty_lookups(Commit *commit) {
+    for (size_t i = 0; i < commit->documents.count; i++) {
+        Document *document = &commit->documents.items[i];
+        if (!g_str_equal(document->kind, KIND_LOOKUP))
+            continue;
+        g_ptr_array_remove_fast(commit->owned, (void *)document->value.data);
+        document->value = bytes_of_text(text_of(""));
+    }
+}
+
+static Status read_record(const Follower *follower, const redisReply *record, Batch *batch, Error *error) {
+    SchemaPool *schemas = batch->afresh ? batch->new_schemas : follower->source->schemas;
     Commit *commit = NULL;
     Manifest manifest = manifest_of_reply(record);
     if (manifest.body.size) {
         TRY(manifest_commit(&manifest, schemas, &commit, error));
         commit->published_seq = reply_number(reply_at(record, COMMIT_PUBLISHED));
+        if (follower->skips_lookups)
+            empty_lookups(commit);
     }
     Change *change = g_new(Change, 1);
     *change = (Change){
@@ -140,8 +153,7 @@ static Status read_pages(const Follower *follower, Batch *batch, Error *error) {
         }
         const redisReply *records = reply_at(page, PAGE_RECORDS);
         for (size_t i = 0; i < records->elements; i++)
-            TRY(read_record(records->element[i], batch->afresh ? batch->new_schemas : source->schemas, batch,
-                            error));
+            TRY(read_record(follower, records->element[i], batch, error));
         cursor = reply_number(reply_at(page, PAGE_CURSOR));
         if (!batch->last_page)
             batch->first_seq = reply_number(reply_at(page, PAGE_SEQ));

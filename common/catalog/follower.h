@@ -21,6 +21,7 @@ typedef struct {
 
     /* If set before the first read, the timeline has only the commits with lower tickets: a task's view. */
     uint64_t below_ticket;
+    bool skips_lookups; /* likewise: the documents of lookups are left empty */
 
     struct FollowerSource *source;
 } Follower;

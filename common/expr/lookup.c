@@ -1,12 +1,16 @@
 #include "common/expr/lookup.h"
 
+#include "common/base/charge.h"
 #include "common/base/hash.h"
+#include "common/base/lasting.h"
 #include "common/base/pack.h"
 #include "common/base/time/timestamp.h"
 #include "common/expr/map.h"
 
 #define NULL_SIZE UINT32_MAX
 #define IDLE_MS (10 * MINUTE_MS)
+
+enum { BUDGET_SHARE = 3 };
 
 static void add_text(Buffer *entries, Text text, bool is_null) {
     store_u32(buffer_extend(entries, sizeof(uint32_t)), is_null ? NULL_SIZE : (uint32_t)text.size);
@@ -46,13 +50,20 @@ static bool take_text(Text *rest, Value *out) {
     return true;
 }
 
-Status stored_lookup_rows(StoredLookup lookup, Arena *arena, Batch *out, Error *error) {
-    static SchemaColumn columns[] = {{"", TYPE_STRING}, {"", TYPE_STRING}};
-    size_t count = 0;
+Status stored_lookup_count(StoredLookup lookup, size_t *count, Error *error) {
     Value key, value;
-    for (Text rest = text_of_bytes(lookup.entries); rest.size; count++)
+    *count = 0;
+    for (Text rest = text_of_bytes(lookup.entries); rest.size; ++*count)
         if (!take_text(&rest, &key) || !take_text(&rest, &value))
             return error_set(error, STATUS_CORRUPT, "a lookup's entries are damaged");
+    return STATUS_OK;
+}
+
+Status stored_lookup_rows(StoredLookup lookup, Arena *arena, Batch *out, Error *error) {
+    static SchemaColumn columns[] = {{"", TYPE_STRING}, {"", TYPE_STRING}};
+    size_t count;
+    Value key, value;
+    TRY(stored_lookup_count(lookup, &count, error));
     *out = batch_new(arena, (Schema){columns, 2}, count);
     Text rest = text_of_bytes(lookup.entries);
     for (size_t row = 0; take_text(&rest, &key) && take_text(&rest, &value); row++) {
@@ -70,6 +81,7 @@ typedef struct {
 typedef struct {
     Lookup lookup;
     Arena arena;
+    Charge memory;
     Slot *slots;
     size_t mask;
     size_t user_count; /* this and the next are guarded by the lock */
@@ -80,19 +92,27 @@ static GMutex lock, reading_lock;
 static GHashTable *held_by_name; /* each is a list of Held, the latest version first */
 static LookupSource source;
 
+static Budget all_held = {&lasting_budget};
+
 void lookups_set_source(LookupSource given) { source = given; }
 
-/* Under the lock. */
-static void drop_unused(void) {
+static void held_clear(Held *held) {
+    arena_clear(&held->arena);
+    charge_clear(&held->memory);
+}
+
+/* Under the lock. A latest version stays unless it has been idle for `idle_ms`. */
+static void drop_unused(int64_t idle_ms) {
     GHashTableIter names;
     g_hash_table_iter_init(&names, held_by_name);
     for (void *list; g_hash_table_iter_next(&names, NULL, &list);) {
         GPtrArray *versions = list;
         for (guint i = versions->len; i-- > 0;) {
             Held *held = versions->pdata[i];
-            if (held->user_count || source.pins || (i == 0 && monotonic_ms() - held->used_ms < IDLE_MS))
+            if (held->user_count || source.keeping == KEEP_FOR_GOOD ||
+                (i == 0 && monotonic_ms() - held->used_ms < idle_ms))
                 continue;
-            arena_clear(&held->arena);
+            held_clear(held);
             g_free(g_ptr_array_remove_index(versions, i));
         }
         if (versions->len == 0)
@@ -105,7 +125,7 @@ static void let_go(void *resource) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     held->used_ms = monotonic_ms();
     if (--held->user_count == 0)
-        drop_unused();
+        drop_unused(source.keeping == KEEP_WHILE_USED ? 0 : IDLE_MS);
 }
 
 /* Under the lock. Version 0 is the latest. */
@@ -149,13 +169,35 @@ static ALWAYS_INLINE Slot *slot_of(const Held *held, Text key, uint64_t hash) {
     }
 }
 
+static Status make_room(Held *held, size_t size_bytes, Error *error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    size_t limit_bytes = lasting_budget.parent ? lasting_budget.parent->limit_bytes / BUDGET_SHARE : SIZE_MAX;
+    if (held_by_name && size_bytes <= limit_bytes && all_held.used_bytes + size_bytes > limit_bytes)
+        drop_unused(0);
+    if (all_held.used_bytes + size_bytes <= limit_bytes) {
+        charge_in_advance(&held->memory, size_bytes);
+        return STATUS_OK;
+    }
+    bool may_pass = size_bytes <= limit_bytes && source.keeping != KEEP_FOR_GOOD;
+    error_format(
+        error, may_pass ? STATUS_BUSY : STATUS_LIMIT,
+        "the lookup \"%.200s\" needs %zu KiB, and those in use hold %zu KiB, of the limit of %zu KiB that "
+        "this node's memory setting leaves for lookups",
+        held->lookup.name, size_bytes >> 10, all_held.used_bytes >> 10, limit_bytes >> 10);
+    return error_hint(error, "Use fewer or smaller lookups at once, or raise --memory.");
+}
+
 static Status fill(Held *held, Bytes stored, Error *error) {
     StoredLookup parts;
+    size_t count;
+    TRY(stored_lookup_unpack(stored, &parts, error));
+    TRY(stored_lookup_count(parts, &count, error));
+    held->mask = ((size_t)1 << g_bit_storage(count + count / 2)) - 1;
+    size_t row_bytes = 2 * (sizeof(Text) + 1);
+    TRY(make_room(held, parts.entries.size + count * row_bytes + (held->mask + 1) * sizeof(Slot), error));
+    parts.entries.data = arena_copy(&held->arena, parts.entries.data, parts.entries.size);
     Batch *rows = &held->lookup.rows;
-    TRY(stored_lookup_unpack((Bytes){arena_copy(&held->arena, stored.data, stored.size), stored.size}, &parts,
-                             error));
     TRY(stored_lookup_rows(parts, &held->arena, rows, error));
-    held->mask = ((size_t)1 << g_bit_storage(rows->row_count + rows->row_count / 2)) - 1;
     held->slots = arena_zeroed(&held->arena, Slot, held->mask + 1);
     for (uint32_t row = 0; row < rows->row_count; row++) {
         uint64_t hash = hash_text(rows->columns[0].texts[row]);
@@ -173,11 +215,11 @@ Status lookup_install(const char *name, uint64_t version, Bytes stored, Arena *a
                       Error *error) {
     if ((*out = find_held(name, version, arena)))
         return STATUS_OK;
-    Held made = {.lookup.version = version};
+    Held made = {.lookup.version = version, .memory.budget = &all_held};
     made.lookup.name = arena_string(&made.arena, text_of(name));
     Status status = fill(&made, stored, error);
     if (status != STATUS_OK) {
-        arena_clear(&made.arena);
+        held_clear(&made);
         return status;
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -201,7 +243,7 @@ Status lookup_not_found(const char *name, Error *error) {
 
 /* Version 0 is the latest. One thread reads, and the others that want the same find it there. */
 static Status fetch(const char *name, uint64_t version, Arena *arena, const Lookup **out, Error *error) {
-    bool may_be_held = version || source.pins;
+    bool may_be_held = version || source.keeping == KEEP_FOR_GOOD;
     if (may_be_held && (*out = find_held(name, version, arena)))
         return STATUS_OK;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading_lock);

@@ -1,7 +1,8 @@
 /* lookup.h: registered lookups, which map strings to strings.
  *
  * An expression holds only a lookup's name and version. Each process reads that version once, and keeps it
- * until a later one arrives or ten minutes pass without its use. As stored, a lookup is the msgpack array
+ * until a later one arrives, its room is needed or ten minutes pass without its use. Those that a process
+ * holds may take a third of its budget. As stored, a lookup is the msgpack array
  *
  *     [label, settings, entries]
  *
@@ -23,6 +24,8 @@ void stored_lookup_pack(Buffer *out, StoredLookup lookup);
 /* The parts point into `stored`. */
 MUST_USE Status stored_lookup_unpack(Bytes stored, StoredLookup *out, Error *error);
 
+MUST_USE Status stored_lookup_count(StoredLookup lookup, size_t *count, Error *error);
+
 /* Two columns of strings, which point into the entries. */
 MUST_USE Status stored_lookup_rows(StoredLookup lookup, Arena *arena, Batch *out, Error *error);
 
@@ -36,8 +39,16 @@ typedef struct Lookup {
 /* The latest version that this process has, or NULL. */
 const Lookup *lookup_cached(const char *name, Arena *arena);
 
+/* STATUS_LIMIT if it is too large for this process, and STATUS_BUSY while others that are in use leave no
+ * room. */
 MUST_USE Status lookup_install(const char *name, uint64_t version, Bytes stored, Arena *arena,
                                const Lookup **out, Error *error);
+
+typedef enum {
+    KEEP_A_WHILE,
+    KEEP_WHILE_USED,
+    KEEP_FOR_GOOD, /* the first version of each that is read serves for the process's life */
+} LookupKeeping;
 
 /* Where a process finds the lookups that it lacks. */
 typedef struct {
@@ -45,7 +56,7 @@ typedef struct {
     Status (*read)(void *context, const char *name, Arena *arena, uint64_t *version, Bytes *stored,
                    Error *error);
     void *context;
-    bool pins; /* the first version of each that is read serves for the process's life */
+    LookupKeeping keeping;
 } LookupSource;
 
 /* Before any thread uses lookups. */

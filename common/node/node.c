@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/base/lasting.h"
 #include "common/base/log.h"
 #include "common/node/address.h"
 #include "common/node/http/http_server.h"
@@ -41,6 +42,7 @@ Status node_init(Role role, int argc, char **argv, Node *node, Error *error) {
     isa_current = MIN(isa_best(), (Isa)settings->isa);
     node->budget.limit_bytes = settings->memory_bytes - settings->memory_bytes / UNCOUNTED_SHARE -
                                MIN(PROGRAM_BYTES, settings->memory_bytes / 8);
+    lasting_budget.parent = &node->budget;
     memory_keep_at_most(settings->memory_bytes / KEPT_SHARE);
     node->spill_area =
         (SpillArea){settings->dir, g_strdup(role_name(role)), {.limit_bytes = settings->spill_limit_bytes}};

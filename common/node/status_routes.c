@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/base/lasting.h"
 #include "common/node/http/http_server.h"
 #include "common/node/metrics.h"
 #include "common/vector/isa.h"
@@ -47,7 +48,12 @@ static Status get_routes(void *context, HttpRequest *request, Error *error G_GNU
     return http_reply_json(request, 200, http_server_list_routes(((NodeStatus *)context)->node->server));
 }
 
-static int64_t read_used_bytes(void *budget) { return ((Budget *)budget)->used_bytes; }
+static int64_t read_lasting_bytes(void *context G_GNUC_UNUSED) { return (int64_t)lasting_budget.used_bytes; }
+
+static int64_t read_used_bytes(void *budget) {
+    int64_t passing_bytes = (int64_t)((Budget *)budget)->used_bytes - read_lasting_bytes(NULL);
+    return MAX(passing_bytes, 0);
+}
 
 static int64_t read_resident_bytes(void *context G_GNUC_UNUSED) {
     g_autofree char *text = NULL;
@@ -74,6 +80,8 @@ void status_routes_add(NodeStatus *status) {
 
     static Metric used = {"henge_memory_used_bytes", METRIC_GAUGE, "Memory held by queries and tasks.",
                           .read = read_used_bytes};
+    static Metric lasting = {"henge_memory_lasting_bytes", METRIC_GAUGE,
+                             "Memory held by the catalog and lookups.", .read = read_lasting_bytes};
     static Metric limit = {"henge_memory_limit_bytes", METRIC_GAUGE, "The memory setting."};
     static Metric resident = {"process_resident_memory_bytes", METRIC_GAUGE,
                               "Resident memory, mapped files included.", .read = read_resident_bytes};
@@ -82,6 +90,7 @@ void status_routes_add(NodeStatus *status) {
     metric_set(&limit, node->settings.memory_bytes);
     metric_set(&start, g_get_real_time() / G_USEC_PER_SEC);
     metrics_register(&used);
+    metrics_register(&lasting);
     metrics_register(&limit);
     metrics_register(&resident);
     metrics_register(&start);

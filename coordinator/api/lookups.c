@@ -1,22 +1,32 @@
 /* lookups.c: Druid's API for registering lookups. Each is one document, named TIER/NAME. */
+#include "common/base/charge.h"
+#include "common/base/shortage.h"
 #include "common/catalog/cluster/listing.h"
 #include "common/dialect/spec.h"
 #include "common/expr/lookup.h"
 #include "coordinator/api/api.h"
+#include "coordinator/placement/catalog_limit.h"
 
 #define LOOKUPS API "/lookups"
 #define FACTORY "lookupExtractorFactory"
 
-enum { NAME_LIMIT_BYTES = 255 };
+enum {
+    NAME_LIMIT_BYTES = 255,
+    COPY_COUNT = 6, /* of a new lookup: in its commit, the command to Redis, the reply and the manifest */
+    /* What a map takes while it is shown. */
+    MAP_COPY_COUNT = 4,
+    MAP_ENTRY_BYTES = 200,
+};
 
 typedef struct {
-    Document document;
+    Document document; /* without its value */
     const char *tier, *name;
     StoredLookup parts;
 } Entry;
 
 /* Zeroed, it is ready. */
 typedef struct {
+    Charge *maps; /* if set, their entries are read too, and it counts what they take as JSON */
     Arena arena;
     Entry *items;
     size_t count;
@@ -24,6 +34,22 @@ typedef struct {
 
 static void entries_clear(Entries *entries) { arena_clear(&entries->arena); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Entries, entries_clear)
+
+static Status copy_parts(Entries *entries, StoredLookup *parts, Error *error) {
+    Charge *maps = entries->maps;
+    size_t count = 0;
+    if (maps) {
+        TRY(stored_lookup_count(*parts, &count, error));
+        size_t size_bytes = parts->entries.size * MAP_COPY_COUNT + count * MAP_ENTRY_BYTES;
+        charge_in_advance(maps, maps->size_bytes + size_bytes);
+        TRY(budget_require_room(maps->budget, 0, "showing the lookups", error));
+    }
+    Arena *arena = &entries->arena;
+    *parts =
+        (StoredLookup){arena_text(arena, parts->label), arena_text(arena, parts->settings),
+                       bytes_of_text(arena_text(arena, count ? text_of_bytes(parts->entries) : (Text){0}))};
+    return STATUS_OK;
+}
 
 /* Those of the request's {tier} and {name}, where it has them; STATUS_NOT_FOUND if it has and there is none.
  */
@@ -40,8 +66,11 @@ static Status find_entries(Coordinator *coordinator, HttpRequest *request, Entri
                        .name = arena_string(arena, text_from(text_of(path), tier_size + 1))};
         if ((tier && !g_str_equal(tier, entry.tier)) || (name && !g_str_equal(name, entry.name)))
             continue;
-        entry.document = document_copy(arena, &all.items[i]);
+        entry.document = all.items[i];
         TRY(stored_lookup_unpack(entry.document.value, &entry.parts, error));
+        entry.document.value.size = 0;
+        entry.document = document_copy(arena, &entry.document);
+        TRY(copy_parts(out, &entry.parts, error));
         arena_append(arena, out->items, out->count, entry);
     }
     if (tier && out->count == 0)
@@ -84,7 +113,9 @@ typedef Status (*Describe)(const Entry *entry, Arena *arena, json_t **out, Error
 /* Puts each description into `tiers`, under its tier and name. */
 static Status describe_all(Coordinator *coordinator, HttpRequest *request, Describe describe, json_t *tiers,
                            Error *error) {
-    g_auto(Entries) entries = {0};
+    Budget budget = {&coordinator->node->budget};
+    g_auto(Charge) maps = {&budget};
+    g_auto(Entries) entries = {describe == describe_spec ? &maps : NULL};
     TRY(find_entries(coordinator, request, &entries, error));
     for (const Entry *entry = entries.items; entry && entry < entries.items + entries.count; entry++) {
         json_t *description;
@@ -216,6 +247,17 @@ static Status commit(Coordinator *coordinator, HttpRequest *request, const char 
     return http_reply_json(request, 202, json_object());
 }
 
+static Status check_room(Coordinator *coordinator, Documents changes, Arena *arena, Error *error) {
+    Peers nodes = member_peers(coordinator->member, NULL, arena);
+    size_t added_bytes = commit_footprint_bytes(&(Commit){.documents = changes});
+    TRY(catalog_check_lookups(nodes, added_bytes, error));
+    TRY(follower_catch_up(coordinator->follower, error));
+    g_auto(Locked) locked = lock_to_read(&coordinator->follower->lock);
+    CatalogLimit limit = catalog_limit_of(nodes);
+    return catalog_limit_check(
+        &limit, timeline_footprint_bytes(coordinator->follower->timeline) + added_bytes, error);
+}
+
 /* All of the body's lookups change at once, or none does. */
 static Status post_lookups(void *context, HttpRequest *request, Error *error) {
     Coordinator *coordinator = context;
@@ -236,6 +278,7 @@ static Status post_lookups(void *context, HttpRequest *request, Error *error) {
             TRY(add_change(coordinator->catalog, tier.key, spec.key, &spec, &arena, &changes, error));
         }
     }
+    TRY(check_room(coordinator, changes, &arena, error));
     return commit(coordinator, request, "set_lookups", changes, error);
 }
 
@@ -253,12 +296,14 @@ static Status delete_lookups(void *coordinator, HttpRequest *request, Error *err
 void lookup_config_add_routes(Coordinator *coordinator) {
     static const HttpRoute routes[] = {
         {"GET", LOOKUPS "/config", PERMIT_ADMIN, get_names},
-        {"POST", LOOKUPS "/config", PERMIT_ADMIN, post_lookups, DOCUMENT_MOST_BYTES},
+        {"POST", LOOKUPS "/config", PERMIT_ADMIN, post_lookups, DOCUMENT_MOST_BYTES,
+         .copy_count = COPY_COUNT},
         {"GET", LOOKUPS "/config/all", PERMIT_ADMIN, get_specs},
         {"GET", LOOKUPS "/config/{tier}", PERMIT_ADMIN, get_names},
         {"DELETE", LOOKUPS "/config/{tier}", PERMIT_ADMIN, delete_lookups},
         {"GET", LOOKUPS "/config/{tier}/{name}", PERMIT_ADMIN, get_specs},
-        {"POST", LOOKUPS "/config/{tier}/{name}", PERMIT_ADMIN, post_lookups, DOCUMENT_MOST_BYTES},
+        {"POST", LOOKUPS "/config/{tier}/{name}", PERMIT_ADMIN, post_lookups, DOCUMENT_MOST_BYTES,
+         .copy_count = COPY_COUNT},
         {"DELETE", LOOKUPS "/config/{tier}/{name}", PERMIT_ADMIN, delete_lookups},
         {"GET", LOOKUPS "/status", PERMIT_ADMIN, get_status},
         {"GET", LOOKUPS "/status/{tier}", PERMIT_ADMIN, get_status},

@@ -5,9 +5,9 @@
 
 static Metric live_metric = {"henge_coordinator_commits_total", METRIC_COUNTER,
                              "Pending commits that this coordinator has decided.", "outcome=\"live\""};
-static Metric timed_out_metric = {"henge_coordinator_commits_total", METRIC_COUNTER,
+static Metric withdrawn_metric = {"henge_coordinator_commits_total", METRIC_COUNTER,
                                   "Pending commits that this coordinator has decided.",
-                                  "outcome=\"timed_out\""};
+                                  "outcome=\"withdrawn\""};
 
 typedef struct {
     uint64_t ticket;
@@ -26,7 +26,7 @@ static void announced_destroy(gpointer pointer) {
 
 Arrivals *arrivals_new(int64_t load_timeout_ms) {
     metrics_register(&live_metric);
-    metrics_register(&timed_out_metric);
+    metrics_register(&withdrawn_metric);
     Arrivals *arrivals = g_new(Arrivals, 1);
     *arrivals = (Arrivals){g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, announced_destroy),
                            g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free), load_timeout_ms};
@@ -130,8 +130,26 @@ static Verdict keep_waiting(Arrivals *arrivals, const Fleet *fleet, const Commit
                      .obstacle = arena_printf(arena, "for historicals to load its segments: %s", failure)};
 }
 
+/* NULL if the catalog has room for it. */
+static const char *why_too_large(const Arrivals *arrivals, const Timeline *timeline, const Commit *commit,
+                                 Arena *arena) {
+    Error error;
+    if (commit->holdings || !commit->shard_count ||
+        catalog_limit_check(&arrivals->catalog_limit,
+                            timeline_footprint_bytes(timeline) + commit_footprint_bytes(commit),
+                            &error) == STATUS_OK)
+        return NULL;
+    g_autofree char *cause = error_describe(&error);
+    return arena_printf(arena, "nothing was changed, because with its %zu segments %s", commit->shard_count,
+                        cause);
+}
+
 static Verdict judge(Arrivals *arrivals, const Timeline *timeline, const Fleet *fleet, const Commit *commit,
                      Arena *arena) {
+    Verdict verdict = {commit->ticket, commit->attempt, arena_string(arena, text_of(commit->task_id)),
+                       why_too_large(arrivals, timeline, commit, arena)};
+    if (verdict.failure)
+        return verdict;
     const Shard *example = NULL;
     size_t missing_count = 0;
     for (const Shard *shard = commit->shards; shard < commit->shards + commit->shard_count; shard++) {
@@ -143,7 +161,6 @@ static Verdict judge(Arrivals *arrivals, const Timeline *timeline, const Fleet *
     }
     if (example && !has_stalled(arrivals, commit->ticket, missing_count))
         return keep_waiting(arrivals, fleet, commit, example, arena);
-    Verdict verdict = {commit->ticket, commit->attempt, arena_string(arena, text_of(commit->task_id))};
     if (example)
         verdict.failure = arena_printf(
             arena,
@@ -195,6 +212,6 @@ Status arrivals_advance(Arrivals *arrivals, Leader leader, Follower *follower, F
         log_info("turned a commit live", log_text("task", verdict.task_id),
                  log_number("ticket", verdict.ticket));
     }
-    metric_add(verdict.failure ? &timed_out_metric : &live_metric, 1);
+    metric_add(verdict.failure ? &withdrawn_metric : &live_metric, 1);
     return STATUS_OK;
 }

@@ -4,6 +4,7 @@
 #include "common/catalog/cluster/fleet.h"
 #include "common/catalog/follower.h"
 #include "common/catalog/leader.h"
+#include "coordinator/placement/catalog_limit.h"
 
 /* What one attempt has announced so far. */
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     GHashTable *announced; /* ticket → Announced */
     GHashTable *progress;  /* by the ticket of a pending commit */
     int64_t load_timeout_ms;
+    CatalogLimit catalog_limit;
 } Arrivals;
 
 Arrivals *arrivals_new(int64_t load_timeout_ms);
@@ -32,7 +34,7 @@ MUST_USE Status arrivals_hear(Arrivals *arrivals, Bytes announcement, Error *err
 /* Forgets the announcements of attempts that have ended. */
 MUST_USE Status arrivals_forget_ended(Arrivals *arrivals, Leader leader, Error *error);
 
-/* Turns live the first pending commit whose shards are served, or withdraws the first that has made no
- * progress within the load timeout. If *changed, the follower is behind. */
+/* Turns live the first pending commit whose shards are served, or withdraws the first that would overfill the
+ * catalog or has made no progress within the load timeout. If *changed, the follower is behind. */
 MUST_USE Status arrivals_advance(Arrivals *arrivals, Leader leader, Follower *follower, Fleet *fleet,
                                  bool *changed, Error *error);

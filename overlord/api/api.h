@@ -10,12 +10,17 @@
 /* Large enough for inline data. The broker forwards as much. */
 enum { SPEC_MAX_BYTES = 64 << 20 };
 
+/* hiredis copies an argument into a command, and that into its output. A statement is also its own payload.
+ */
+enum { SPEC_COPY_COUNT = 2, STATEMENT_COPY_COUNT = 7 };
+
 /* The context of every route. */
 typedef struct {
     Node *node;
     Catalog *catalog;
     Store *store;
     Scheduler *scheduler;
+    Shares *shares;
 } Overlord;
 
 /* For the work that is done while the request waits. */

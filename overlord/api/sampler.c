@@ -1,13 +1,12 @@
 /* The sampler: the first rows of a spec's input, as they are and as a load would store them before rollup. It
  * reads through the same formats and shaper as a task, in this process, and stores nothing. */
-#include "common/base/file.h"
+#include "common/base/text/json_size.h"
 #include "common/base/text/number.h"
 #include "overlord/api/preview.h"
 #include "overlord/ingest/read.h"
-#include "overlord/tasks/allowance.h"
 #include "overlord/tasks/kinds.h"
 
-enum { DEFAULT_ROWS = 200, MOST_ROWS = 5000, SAMPLER_MEMORY_BYTES = 16 << 20 };
+enum { DEFAULT_ROWS = 200, MOST_ROWS = 5000 };
 
 typedef struct {
     RecordSink sink;
@@ -15,6 +14,7 @@ typedef struct {
     Load *load;
     HttpRequest *request;
     size_t wanted_count;
+    size_t held_bytes; /* by `data`, and by its text in the reply */
     json_t *data;
     json_t *entry; /* of the row in the shaper */
     json_t *types; /* of the columns, by name, as far as rows have shown them */
@@ -72,6 +72,21 @@ static void mark_unparseable(json_t *entry, const char *cause) {
     json_object_update_new(entry, json_pack("{s:b, s:s}", "unparseable", true, "error", valid));
 }
 
+/* The half of a load's memory that is not for reading. */
+static size_t most_held_bytes(const Sampler *sampler) { return sampler->load->resources.memory_bytes / 2; }
+
+static void count_entry(Sampler *sampler) {
+    g_autofree char *text = json_dumps(sampler->entry, JSON_COMPACT);
+    sampler->held_bytes += json_parsed_size_bytes(bytes_of_text(text_of(text)));
+    if (sampler->held_bytes <= most_held_bytes(sampler))
+        return;
+    sampler->wanted_count = json_array_size(sampler->data);
+    account_note(
+        &sampler->load->account,
+        "the sample ends early, at the limit of %zu MiB that the overlord's memory setting leaves for it",
+        most_held_bytes(sampler) >> 20);
+}
+
 static Status sample_row(Sampler *sampler, const Records *records, size_t row, Error *error) {
     arena_reset(&sampler->arena);
     json_t *input = json_object();
@@ -95,6 +110,7 @@ static Status sample_row(Sampler *sampler, const Records *records, size_t row, E
     if (rejects->len)
         mark_unparseable(sampler->entry, g_array_index(rejects, Reject, 0).cause);
     g_array_set_size(rejects, 0);
+    count_entry(sampler);
     return STATUS_OK;
 }
 
@@ -177,8 +193,7 @@ static Status prepare_spec(json_t *document, int64_t *row_count, Error *error) {
     return STATUS_OK;
 }
 
-static Status sample(const Overlord *overlord, HttpRequest *request, Error *error) {
-    const Settings *settings = &overlord->node->settings;
+static Status sample(const Overlord *overlord, HttpRequest *request, LoadResources resources, Error *error) {
     g_autoptr(json_t) document = NULL;
     TRY(document_parse(http_body(request), "sampler spec", &document, error));
     int64_t row_count = DEFAULT_ROWS;
@@ -191,9 +206,7 @@ static Status sample(const Overlord *overlord, HttpRequest *request, Error *erro
                        overlord->store};
     TRY(spec.source.type->list(spec.source.options, &listing, error));
 
-    g_autofree char *scratch = scratch_root(settings);
-    TRY(folder_create(scratch, error));
-    LoadResources resources = {scratch, SAMPLER_MEMORY_BYTES, 1};
+    resources.thread_count = 1;
     TRY(catalog_default_for_null(overlord->catalog, &resources.default_for_null, error));
     g_autoptr(Load) load = load_new(&spec, resources);
     g_autoptr(json_t) data = json_array();

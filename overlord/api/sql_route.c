@@ -50,6 +50,7 @@ static Status submit_sql(void *context, HttpRequest *request, Error *error) {
 }
 
 void sql_routes_add(Overlord *overlord) {
-    static const HttpRoute route = {"POST", "/druid/v2/sql/task", PERMIT_LOADER, submit_sql, SPEC_MAX_BYTES};
+    static const HttpRoute route = {"POST",     "/druid/v2/sql/task", PERMIT_LOADER,
+                                    submit_sql, SPEC_MAX_BYTES,       .copy_count = STATEMENT_COPY_COUNT};
     node_add_routes(overlord->node, &route, 1, overlord);
 }

@@ -1,19 +1,14 @@
 /* Serves overlord/suggest/suggest.h. Like the sampler, it reads in this process and stores nothing. */
-#include "common/base/file.h"
 #include "overlord/api/preview.h"
 #include "overlord/suggest/suggest.h"
-#include "overlord/tasks/allowance.h"
 
-static Status suggest(const Overlord *overlord, HttpRequest *request, Error *error) {
-    const Settings *settings = &overlord->node->settings;
+static Status suggest(const Overlord *overlord, HttpRequest *request, LoadResources resources, Error *error) {
     g_autoptr(json_t) document = NULL;
     TRY(document_parse(http_body(request), "request", &document, error));
-    g_autofree char *scratch = scratch_root(settings);
-    TRY(folder_create(scratch, error));
     g_auto(Arena) arena = {0};
     Listing listing = {&arena, access_of_request(overlord, request, &arena), overlord->catalog,
                        overlord->store};
-    Survey survey = {&arena, &listing, resources_of_settings(settings, scratch), request};
+    Survey survey = {&arena, &listing, resources, request};
     json_t *answer;
     TRY(suggest_spec(document, &survey, &answer, error));
     return http_reply_json(request, 200, answer);

@@ -24,6 +24,7 @@ Access access_of_request(const Overlord *overlord, HttpRequest *request, Arena *
 Status task_accept(const Overlord *overlord, const User *user, const char *id, const TaskSpec *spec,
                    json_t *document, Bytes text, Error *error) {
     TRY(user_require(user, RIGHT_WRITE, spec->schema.datasource, error));
+    TRY(spec_check_fits(&overlord->node->settings, text, error));
     g_autoptr(json_t) shown =
         spec->run == sql_task_run ? sql_task_payload(spec, document) : spec_redact(document);
     json_object_set_new(shown, "id", json_string(id));
@@ -130,7 +131,7 @@ static Status shut_down(void *context, HttpRequest *request, Error *error) {
 
 void task_routes_add(Overlord *overlord) {
     static const HttpRoute routes[] = {
-        {"POST", INDEXER "/task", PERMIT_LOADER, submit, SPEC_MAX_BYTES},
+        {"POST", INDEXER "/task", PERMIT_LOADER, submit, SPEC_MAX_BYTES, .copy_count = SPEC_COPY_COUNT},
         {"GET", INDEXER "/task/{id}", PERMIT_READ_TASK, get_payload},
         {"GET", INDEXER "/task/{id}/status", PERMIT_READ_TASK, get_status},
         {"GET", INDEXER "/task/{id}/reports", PERMIT_READ_TASK, get_reports},

@@ -12,6 +12,7 @@ Status stored_follow(const Listing *listing, Follower **out, Error *error) {
     Follower *follower = *out = follower_new(listing->catalog);
     arena_defer(listing->arena, (GDestroyNotify)follower_destroy, follower);
     follower->below_ticket = listing->ticket;
+    follower->skips_lookups = true;
     return PATIENTLY_IF(listing->ticket, follower_catch_up(follower, error));
 }
 

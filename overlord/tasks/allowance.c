@@ -2,8 +2,15 @@
 
 #include <inttypes.h>
 
-/* What a worker holds before it reads a row, and the least with which it can load. */
-enum { PROGRAM_BYTES = 20 << 20, LEAST_MEMORY_BYTES = 8 << 20 };
+#include "common/base/text/json_size.h"
+
+enum {
+    OVERLORD_SHARE = 8,
+    LEAST_OVERLORD_BYTES = 24 << 20,
+    PROGRAM_BYTES = 20 << 20, /* what a worker holds besides its load */
+    LEAST_SHARE_BYTES = PROGRAM_BYTES + LEAST_LOAD_BYTES,
+    STARTING_PROGRAM_BYTES = 8 << 20, /* the same, while it reads its spec */
+};
 
 char *scratch_root(const Settings *settings) { return g_build_filename(settings->dir, "scratch", NULL); }
 
@@ -23,8 +30,41 @@ Access access_of_settings(const Settings *settings, const char *own_servers, con
                     .user = user};
 }
 
-LoadResources resources_of_settings(const Settings *settings, const char *scratch) {
-    /* An eighth is for freed blocks that are kept for reuse. */
-    int64_t memory_bytes = (settings->memory_bytes / settings->task_slots - PROGRAM_BYTES) / 8 * 7;
-    return (LoadResources){scratch, (size_t)MAX(memory_bytes, LEAST_MEMORY_BYTES), (size_t)settings->threads};
+static int64_t all_slots_bytes(const Settings *settings) {
+    int64_t total = settings->memory_bytes;
+    return total - MIN(MAX(total / OVERLORD_SHARE, LEAST_OVERLORD_BYTES), total / 2);
+}
+
+static int64_t share_bytes(const Settings *settings) {
+    return MAX(all_slots_bytes(settings) / settings->task_slots, LEAST_SHARE_BYTES);
+}
+
+int64_t slot_count_of(const Settings *settings) {
+    return CLAMP(all_slots_bytes(settings) / LEAST_SHARE_BYTES, 1, settings->task_slots);
+}
+
+/* An eighth of any memory is outside the budgets, and holds freed blocks. */
+static int64_t counted(int64_t size_bytes) { return size_bytes / 8 * 7; }
+
+size_t slot_budget_bytes(const Settings *settings) {
+    return (size_t)counted(MIN(share_bytes(settings), all_slots_bytes(settings)));
+}
+
+LoadResources resources_of_settings(const Settings *settings, const char *scratch, size_t held_bytes) {
+    /* In whole MiB, so that the wording of a spec does not change its segments. */
+    int64_t memory_bytes = counted(share_bytes(settings) - PROGRAM_BYTES - (int64_t)(held_bytes >> 20 << 20));
+    return (LoadResources){scratch, (size_t)MAX(memory_bytes, LEAST_LOAD_BYTES), (size_t)settings->threads};
+}
+
+size_t spec_held_bytes(Bytes text) { return text.size + json_parsed_size_bytes(text); }
+
+Status spec_check_fits(const Settings *settings, Bytes text, Error *error) {
+    size_t limit_bytes = (size_t)counted(share_bytes(settings) - STARTING_PROGRAM_BYTES);
+    if (spec_held_bytes(text) <= limit_bytes)
+        return STATUS_OK;
+    error_format(error, STATUS_LIMIT,
+                 "the spec needs more than the limit of %zu MiB that the overlord's memory setting leaves "
+                 "for that of one task",
+                 limit_bytes >> 20);
+    return error_hint(error, "Upload its rows as a file, raise --memory, or lower --task-slots.");
 }

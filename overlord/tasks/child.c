@@ -79,12 +79,31 @@ static void set_state(Child *child, ChildState state) {
     child->home->changed(child->home->context);
 }
 
-static void *supervise(void *context) {
+static Status check_wanted(void *context, Error *error) {
     Child *child = context;
-    const ChildHome *home = child->home;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&child->lock);
+    return child->killed ? error_set(error, STATUS_CANCELLED, "the attempt is over") : STATUS_OK;
+}
+
+/* Returns 0 or an errno. */
+static int run_in_share(Child *child) {
+    const Settings *settings = child->home->settings;
+    g_auto(Share) share = {0};
+    Error error;
+    /* Idle connections may hold a little of it for good, so the wait for requests has an end. */
+    if (share_take(child->home->shares, slot_budget_bytes(settings),
+                   (Patience){INT32_MAX, check_wanted, child}, &share, &error) == STATUS_OK)
+        share_await_vacancy(&share, settings->queue_wait_ms);
     int problem = spawn(child);
     child->crash = problem ? g_strdup_printf("cannot start the task's process: %s", g_strerror(problem))
                            : await_exit(child);
+    return problem;
+}
+
+static void *supervise(void *context) {
+    Child *child = context;
+    const ChildHome *home = child->home;
+    int problem = run_in_share(child);
     if (child->crash)
         log_warning("a task's process failed", log_text("task", child->attempt.task_id),
                     log_text("cause", child->crash));

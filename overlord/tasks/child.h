@@ -4,6 +4,7 @@
 #include "common/catalog/task.h"
 #include "common/node/settings/settings.h"
 #include "common/storage/store.h"
+#include "overlord/tasks/shares.h"
 
 typedef struct {
     const Settings *settings;
@@ -12,6 +13,7 @@ typedef struct {
     void (*changed)(void *context); /* called when a child's state has; must not block */
     void *context;
     const char *(*own_servers)(void *context, Arena *arena);
+    Shares *shares;
 } ChildHome;
 
 typedef enum {

@@ -5,6 +5,7 @@
 #include "common/catalog/cluster/member.h"
 #include "common/node/metrics.h"
 #include "overlord/source/own_servers.h"
+#include "overlord/tasks/allowance.h"
 #include "overlord/tasks/helping.h"
 #include "overlord/tasks/task_log.h"
 #include "overlord/tasks/waiting.h"
@@ -156,7 +157,8 @@ static Status start_attempt(Scheduler *scheduler, Lease lease, const TaskRecord 
 }
 
 static Status schedule(Scheduler *scheduler, Error *error) {
-    int64_t worker_count = collect_children(scheduler), slot_count = scheduler->node->settings.task_slots;
+    int64_t worker_count = collect_children(scheduler),
+            slot_count = slot_count_of(&scheduler->node->settings);
     Lease lease = member_lease(scheduler->member);
     metric_set(&leading, lease.token != 0);
     g_auto(Arena) arena = {0};
@@ -215,27 +217,29 @@ const char *scheduler_own_servers(void *context, Arena *arena) {
     return own_servers_known_to(scheduler->member, scheduler->node->settings.redis, arena);
 }
 
-Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store) {
+Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store, Shares *shares) {
     Metric *metrics[] = {&leading, &slots,       &running,     &waiting,  &attempts,
                          &crashes, &outcomes[0], &outcomes[1], &durations};
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         metrics_register(metrics[i]);
-    metric_set(&slots, node->settings.task_slots);
+    int64_t slot_count = slot_count_of(&node->settings);
+    if (slot_count < node->settings.task_slots)
+        log_warning("the memory setting has room for fewer tasks than task-slots",
+                    log_number("slots", slot_count));
+    metric_set(&slots, slot_count);
     Scheduler *scheduler = g_new(Scheduler, 1);
-    *scheduler =
-        (Scheduler){node, catalog,
-                    .home = {&node->settings, store, node->url, on_child, scheduler, scheduler_own_servers},
-                    .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run, NULL),
-                    .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_dismiss)};
+    *scheduler = (Scheduler){
+        node, catalog,
+        .home = {&node->settings, store, node->url, on_child, scheduler, scheduler_own_servers, shares},
+        .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run, NULL),
+        .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_dismiss)};
     scheduler->horizon = LEAST_HORIZON;
     scheduler->helping = helping_new(&scheduler->home);
-    scheduler->member =
-        member_start(catalog, &(MemberOptions){.presence = {.role = OVERLORD,
-                                                            .url = node->url,
-                                                            .task_slots = node->settings.task_slots},
-                                               .contends = true,
-                                               .context = scheduler,
-                                               .on_event = on_event});
+    scheduler->member = member_start(
+        catalog, &(MemberOptions){.presence = {.role = OVERLORD, .url = node->url, .task_slots = slot_count},
+                                  .contends = true,
+                                  .context = scheduler,
+                                  .on_event = on_event});
     scheduler->thread = g_thread_new("scheduler", run_scheduler, scheduler);
     return scheduler;
 }

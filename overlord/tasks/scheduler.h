@@ -8,11 +8,12 @@
 #include "common/catalog/task.h"
 #include "common/node/node.h"
 #include "common/storage/store.h"
+#include "overlord/tasks/shares.h"
 
 typedef struct Scheduler Scheduler;
 
 /* It joins the cluster, and contends for the overlords' lease. */
-Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store);
+Scheduler *scheduler_start(Node *node, Catalog *catalog, Store *store, Shares *shares);
 
 /* Kills the children. The next leader runs their tasks again. */
 void scheduler_destroy(Scheduler *scheduler);

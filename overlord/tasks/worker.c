@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/base/lasting.h"
 #include "common/base/log.h"
 #include "common/base/wakeup.h"
 #include "common/catalog/document.h"
@@ -130,7 +131,8 @@ static Status run_attempt(Worker *worker, Error *error) {
         return error_errno(error, "cannot create %s", scratch);
     TRY(store_open(worker->settings->deep_storage, &worker->store, error));
     arena_defer(arena, (GDestroyNotify)store_destroy, worker->store);
-    LoadResources resources = resources_of_settings(worker->settings, scratch);
+    LoadResources resources =
+        resources_of_settings(worker->settings, scratch, spec_held_bytes(text) + lasting_budget.used_bytes);
     TRY(PATIENTLY(catalog_default_for_null(worker->catalog, &resources.default_for_null, error)));
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
     memory_keep_at_most(resources.memory_bytes / 10);
@@ -160,7 +162,8 @@ static Status run_worker(char **argv, Error *error) {
     log_configure("task", assists ? LEVEL_WARNING : MIN(LEVEL_INFO, (LogLevel)node.settings.log_level));
     g_autoptr(Catalog) catalog = NULL;
     TRY(catalog_open(node.settings.redis, &catalog, error));
-    lookups_set_source((LookupSource){document_read_lookup, catalog, .pins = true});
+    node.budget.limit_bytes = slot_budget_bytes(&node.settings);
+    lookups_set_source((LookupSource){document_read_lookup, catalog, KEEP_FOR_GOOD});
     g_auto(Arena) arena = {0};
     Attempt attempt = {argv[5], g_ascii_strtoull(argv[3], NULL, 10),
                        (uint32_t)g_ascii_strtoull(argv[4], NULL, 10)};

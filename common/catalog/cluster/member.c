@@ -48,7 +48,7 @@ static void notify(Member *member, Event event) {
 }
 
 static void encode_presence(const Presence *presence, Buffer *out) {
-    pack_array(out, 9);
+    pack_array(out, 10);
     pack_string(out, presence->role);
     pack_string(out, presence->url);
     pack_string(out, presence->identity);
@@ -58,6 +58,7 @@ static void encode_presence(const Presence *presence, Buffer *out) {
     pack_uint(out, presence->pinned_seq);
     pack_string(out, presence->tier);
     pack_uint(out, presence->task_slots);
+    pack_uint(out, presence->budget_bytes);
 }
 
 static Presence decode_presence(const Peer *peer, Arena *arena) {
@@ -75,6 +76,7 @@ static Presence decode_presence(const Peer *peer, Arena *arena) {
     presence.pinned_seq = record_uint(&record);
     presence.tier = arena_string(arena, record_text(&record));
     presence.task_slots = record_uint(&record);
+    presence.budget_bytes = record_uint(&record);
     return presence;
 }
 

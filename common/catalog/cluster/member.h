@@ -22,6 +22,7 @@ typedef struct {
     uint64_t pinned_seq;     /* broker: the oldest snapshot that a query may still read */
     const char *tier;        /* historical */
     uint64_t task_slots;     /* overlord */
+    uint64_t budget_bytes;   /* of memory, if it holds the catalog or lookups */
 } Presence;
 
 uint64_t epoch_new(void);

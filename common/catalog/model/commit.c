@@ -13,6 +13,17 @@ void commit_destroy(Commit *commit) {
     g_free(commit);
 }
 
+size_t commit_footprint_bytes(const Commit *commit) {
+    enum { COMMIT_BYTES = 1024, SHARD_BYTES = 1024, DOCUMENT_BYTES = 256 };
+    size_t size_bytes =
+        COMMIT_BYTES + commit->shard_count * SHARD_BYTES + commit->dropped_count * sizeof(Dropped);
+    for (size_t i = 0; i < commit->shard_count; i++)
+        size_bytes += commit->shards[i].spec ? strlen(commit->shards[i].spec) : 0;
+    for (size_t i = 0; i < commit->documents.count; i++)
+        size_bytes += DOCUMENT_BYTES + commit->documents.items[i].value.size;
+    return size_bytes;
+}
+
 struct SchemaPool {
     Arena arena;
     GHashTable *known; /* encoded schema → Pooled */

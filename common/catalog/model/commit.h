@@ -71,6 +71,10 @@ static inline Holding commit_holding(const Commit *commit, const Shard *shard) {
 void commit_destroy(Commit *commit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_destroy)
 
+/* About what it costs a node that follows the catalog, with its shards' places in the timeline, the fleet and
+ * a round of placement. */
+size_t commit_footprint_bytes(const Commit *commit);
+
 /* Keeps one copy of each schema, so shards with equal schemas have the same `columns` pointer. */
 typedef struct SchemaPool SchemaPool;
 

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "common/base/lasting.h"
 #include "common/base/names.h"
 #include "common/catalog/model/timeline_state.h"
 
@@ -65,6 +66,7 @@ Timeline *timeline_new(void) {
     timeline->adopted = g_hash_table_new(shard_key_hash, shard_key_equal);
     timeline->documents = versions_new();
     timeline->spent = g_array_new(false, false, sizeof(uint64_t));
+    timeline->footprint.budget = &lasting_budget;
     return timeline;
 }
 
@@ -77,8 +79,11 @@ void timeline_destroy(Timeline *timeline) {
     g_tree_unref(timeline->documents);
     g_hash_table_unref(timeline->commits);
     g_array_unref(timeline->spent);
+    charge_clear(&timeline->footprint);
     g_free(timeline);
 }
+
+size_t timeline_footprint_bytes(const Timeline *timeline) { return timeline->footprint.size_bytes; }
 
 static const Shard *shard_of(const Entry *entry) {
     return &entry->held->commit->shards[entry - entry->held->entries];
@@ -245,6 +250,7 @@ void timeline_add(Timeline *timeline, Commit *commit) {
     Held *held = g_malloc0(sizeof *held + commit->shard_count * sizeof *held->entries);
     held->commit = commit;
     held->uses = 2;
+    charge_set(&timeline->footprint, timeline->footprint.size_bytes + commit_footprint_bytes(commit));
     g_queue_push_tail(*commit->datasource ? &timeline->young : &timeline->fleeting, held);
     versions_add(timeline, held);
     g_hash_table_insert(timeline->commits, &commit->ticket, held);
@@ -279,6 +285,7 @@ void held_release(Timeline *timeline, Held *held) {
     if (--held->uses > 0)
         return;
     g_array_append_val(timeline->spent, held->commit->ticket);
+    charge_set(&timeline->footprint, timeline->footprint.size_bytes - commit_footprint_bytes(held->commit));
     versions_remove(timeline, held);
     g_hash_table_remove(timeline->commits, &held->commit->ticket);
 }

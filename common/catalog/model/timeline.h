@@ -20,6 +20,9 @@ Timeline *timeline_new(void);
 void timeline_destroy(Timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_destroy)
 
+/* That of its commits, which counts against the lasting budget. */
+size_t timeline_footprint_bytes(const Timeline *timeline);
+
 #define LATEST UINT64_MAX
 
 /* Takes a live commit. Commits come in the order of their `live_seq`. */

@@ -1,6 +1,7 @@
 /* timeline_state.h: the insides of a Timeline, for the files that make it up. */
 #pragma once
 
+#include "common/base/charge.h"
 #include "common/catalog/model/timeline.h"
 
 typedef struct Held Held;
@@ -47,6 +48,7 @@ struct Timeline {
     GHashTable *adopted;     /* ShardKey → the latest Entry by which an edit holds the file */
     GTree *documents;        /* Document → its latest Version, by kind and name */
     GArray *spent;
+    Charge footprint;
 };
 
 void held_release(Timeline *timeline, Held *held);

@@ -2,18 +2,13 @@
  *
  * A large body takes room twice: before it is read, and before it is parsed. The two have shares of their
  * own, so that no two requests wait for each other. A small one never waits. */
+#include "common/base/text/json_size.h"
 #include "common/base/time/timestamp.h"
 #include "common/node/http/http_server.h"
 
 enum {
     SMALL_BODY_BYTES = 32 << 10,
     SMALL_DOCUMENT_BYTES = 256 << 10,
-    /* About what jansson takes for each of these, and for a text while it reads it. */
-    VALUE_BYTES = 88,
-    KEY_BYTES = 96,
-    OBJECT_BYTES = 224,
-    ARRAY_BYTES = 128,
-    TEXT_COPIES = 3,
     LOOK_UP_US = 10000,
 };
 
@@ -85,30 +80,12 @@ Status body_append(HttpRequest *request, Bytes piece, Error *error) {
     return STATUS_OK;
 }
 
-static size_t parsed_size_bytes(Bytes json) {
-    size_t size_bytes = 0;
-    for (size_t i = 0, start; i < json.size; i++) {
-        switch (json.data[i]) {
-        case '"':
-            for (start = i++; i < json.size && json.data[i] != '"'; i++)
-                i += json.data[i] == '\\';
-            size_bytes += (i - start) * TEXT_COPIES;
-            break;
-        case ',': size_bytes += VALUE_BYTES; break;
-        case ':': size_bytes += KEY_BYTES; break;
-        case '{': size_bytes += OBJECT_BYTES; break;
-        case '[': size_bytes += ARRAY_BYTES; break;
-        default: size_bytes += TEXT_COPIES;
-        }
-    }
-    return size_bytes;
-}
-
 Status body_prepare_parsing(HttpRequest *request, Error *error) {
     if (request->route->take_part)
         return STATUS_OK;
     /* A node that only passes it on has no need of the document. */
-    size_t size_bytes = request->route->is_forwarded ? 0 : parsed_size_bytes(http_body(request));
+    size_t size_bytes = request->route->is_forwarded ? 0 : json_parsed_size_bytes(http_body(request));
+    size_bytes += request->route->copy_count * request->body.size;
     TRY(check_fits(request, request->body.size + size_bytes, error));
     if (size_bytes > SMALL_DOCUMENT_BYTES)
         TRY(take_room(request, &request->server->documents, size_bytes, &request->document_room_bytes,

@@ -53,6 +53,7 @@ typedef struct {
     int patience_seconds;      /* how long http_forward waits for an answer; 0 for half a minute */
     size_t answer_limit_bytes; /* how much of one http_forward holds; 0 for 1 GiB */
     bool is_forwarded;         /* the body is not parsed here, so no memory is set aside for that */
+    size_t copy_count;         /* of the body, that the handler holds at once on its way to Redis */
 } HttpRoute;
 
 /* The decoded part of the path that matched {name}: valid UTF-8 without NUL, and otherwise the user's.

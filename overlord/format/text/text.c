@@ -7,12 +7,12 @@
 #include "overlord/format/text/plain.h"
 #include "overlord/input/stream.h"
 
-enum { HEAD_BYTES = 256 << 10 };
+enum { HEAD_BYTES = 256 << 10, LEAST_RECORD_LIMIT_BYTES = 1 << 20 };
 
 struct TextFile {
     const char *name;
     Stream *stream;
-    size_t split_bytes;
+    size_t split_bytes, record_limit_bytes;
     bool ended;
     bool ends_lines_with_cr; /* as old Macs did */
     Buffer pending;          /* read, and not yet in a split */
@@ -53,8 +53,16 @@ static Status read_more(TextFile *file, Buffer *buffer, size_t size_bytes, Error
 }
 
 static Status check_record_size(const TextFile *file, size_t size_bytes, Error *error) {
-    if (size_bytes < RECORD_MAX_BYTES)
+    if (size_bytes < file->record_limit_bytes)
         return STATUS_OK;
+    if (file->record_limit_bytes < RECORD_MAX_BYTES) {
+        error_format(error, STATUS_LIMIT,
+                     "%s, line %" PRId64 ": the record is longer than the limit of %zu KiB that the "
+                                         "overlord's memory setting leaves for one",
+                     file->name, file->line, file->record_limit_bytes >> 10);
+        return error_hint(error,
+                          "Look there for a quote or a bracket that is not closed, or raise --memory.");
+    }
     error_format(error, STATUS_LIMIT, "%s, line %" PRId64 ": the record is longer than the limit of %d MiB",
                  file->name, file->line, RECORD_MAX_BYTES >> 20);
     return error_hint(error, "Look there for a quote or a bracket that is not closed.");
@@ -82,13 +90,16 @@ Status text_file_open(InputFile *input, const ReadRequest *request, Arena *arena
     TextFile *file = *out = arena_new(arena, TextFile);
     *file = (TextFile){.name = input->name,
                        .split_bytes = request->split_bytes,
+                       .record_limit_bytes =
+                           CLAMP(request->memory_bytes / 2, LEAST_RECORD_LIMIT_BYTES, RECORD_MAX_BYTES),
                        .pending.budget = request->budget,
                        .line = 1};
     arena_defer(arena, close_text, file);
     TRY(stream_open(input, request->pool, request->memory_bytes, arena, &file->stream, error));
     TRY(read_more(file, &file->pending, HEAD_BYTES, error));
     TRY(check_is_text(file, error));
-    while (!file->ended && !has_line_end(text_file_head(file)) && file->pending.size < RECORD_MAX_BYTES)
+    while (!file->ended && !has_line_end(text_file_head(file)) &&
+           file->pending.size < file->record_limit_bytes)
         TRY(read_more(file, &file->pending, file->pending.size, error));
     Text head = text_file_head(file);
     file->ends_lines_with_cr = !memchr(head.data, '\n', head.size) && has_line_end(head);
@@ -117,7 +128,8 @@ Status text_file_next(TextFile *file, RecordCutter cut, const void *grammar, Spl
     buffer_append(content, file->pending.data, file->pending.size);
     file->pending.size = 0;
     size_t whole_bytes = 0;
-    for (size_t wanted = file->split_bytes; !file->ended; wanted = MIN(2 * content->size, RECORD_MAX_BYTES)) {
+    for (size_t wanted = file->split_bytes; !file->ended;
+         wanted = MIN(2 * content->size, file->record_limit_bytes)) {
         if (content->size < wanted)
             TRY(read_more(file, content, wanted - content->size, error));
         if (file->ended || (whole_bytes = cut(grammar, text_of_bytes(buffer_bytes(content)))))

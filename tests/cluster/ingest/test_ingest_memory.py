@@ -11,6 +11,7 @@ from harness.loads import CSV, D1_MS, local, report_of, spec_for, totals_of, wor
 pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
 MEMORY_MIB, ROW_COUNT, HOUR_COUNT = 64, 5_000_000, 10_000
+OVERLORD_MIB = 24
 DIMENSIONS = {"id": "string", "text": "string", "n": "long"}
 ALL_TIME = {"granularitySpec": {"segmentGranularity": "all"}}
 ROLLUP = {
@@ -43,7 +44,7 @@ def big_file(tmp_path_factory):
     ids=["hashed", "rollup", "scattered"],
 )
 def test_a_load_stays_within_its_memory(up, big_file, schema, tuning, stored):
-    cluster = up(memory=f"{MEMORY_MIB}M", task_slots=1, allow_local=[big_file.parent])
+    cluster = up(memory=f"{MEMORY_MIB + OVERLORD_MIB}M", task_slots=1, allow_local=[big_file.parent])
     spec = spec_for("t", local(big_file), DIMENSIONS, CSV, schema, tuning=tuning, timestamp=("ts", "millis"))
     task, peaks = cluster.submit(spec), []
 

@@ -8,12 +8,14 @@ import pytest
 
 from harness import Cluster, inline_spec, wait_until
 from harness.api import TASKS
+from harness.loads import CSV, D1, local, spec_for
 from harness.usage import Peaks
 from soak.tables import NATIVE, SQL, LargeTable
 
 pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
 MEMORY_MIB = 64
+INDEXER = "/druid/indexer/v1"
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +141,42 @@ def test_no_node_passes_its_memory_setting(cramped, name):
     print(name, alone, together, {node: round(usage.mebibytes) for node, usage in peaks.highest.items()})
     assert peaks.above(MEMORY_MIB) == {}
     assert (alone == 200 and 200 in together) or not must_fit
+
+
+def test_tasks_previews_specs_and_lookups_fit_side_by_side(up, tmp_path):
+    table, memory_mib = LargeTable(tmp_path, 1_000_000), 96
+    cluster = up(memory=f"{memory_mib}M", threads=2, allow_local=[tmp_path])
+    (tmp_path / "wide.csv").write_text("ts,s\n" + f"{D1},{'x' * 900_000}\n" * 40)
+    wide = spec_for("wide", local(tmp_path / "wide.csv"), {"s": "string"}, CSV)
+    entries = {"type": "map", "map": {f"u{n}": f"{n:050}" for n in range(50_000)}}
+    requests = [
+        (f"{INDEXER}/sampler", wide),
+        (f"{INDEXER}/suggest", {"inputSource": local(*table.files), "wholeInput": True}),
+        (TASKS, inline_spec("t", [{"ts": D1, "u": f"{n:0999}"} for n in range(4000)])),
+    ]
+
+    def ask(number):
+        reply = cluster.request("POST", *requests[number % len(requests)], timeout=300)
+        assert reply.status in (200, 429), reply.text
+        return reply.json().get("task")
+
+    with Peaks(cluster, period_seconds=0.005) as peaks, ThreadPoolExecutor(6) as pool:
+        tasks = [cluster.submit(spec) for spec in (table.spec(*table.files), wide) * 2]
+        for task in [*tasks, *filter(None, pool.map(ask, range(18)))]:
+            assert cluster.wait_for_task(task, timeout=300)["status"] == "SUCCESS"
+        for name in "abcdefghijklmn":
+            path = f"/druid/coordinator/v1/lookups/config/__default/{name}"
+            reply = cluster.request("POST", path, {"version": "1", "lookupExtractorFactory": entries})
+            if reply.status != 202:
+                break
+            query = f"SELECT COUNT(LOOKUP(u, '{name}')) AS n FROM big"
+            assert all(rows[0]["n"] > 0 for rows in pool.map(cluster.sql, [query] * 6))
+        assert name > "h" and "the catalog would take" in reply.text
+        assert (
+            "showing the lookups" in cluster.request("GET", "/druid/coordinator/v1/lookups/config/all").text
+        )
+    print({node: round(usage.mebibytes) for node, usage in peaks.highest.items()})
+    assert peaks.above(memory_mib) == {}
 
 
 def test_freed_memory_goes_back(cramped):

@@ -1,0 +1,3 @@
+#include "common/base/lasting.h"
+
+Budget lasting_budget;
