@@ -2,7 +2,7 @@
 
 #include "overlord/format/parquet/damage.h"
 #include "overlord/format/parquet/logical.h"
-#include "overlord/source/expansion.h"
+#include "overlord/input/expansion.h"
 
 /* Pages below this size are walked by reading all of them, which on S3 beats a request for each header. */
 enum { SMALL_PAGE_BYTES = 512 << 10 };
