@@ -4,22 +4,31 @@
 #include "common/vector/frame.h"
 #include "common/vector/key_index.h"
 
-enum { PIECE_BYTES = 256 << 10 };
+/* So much is dealt at once, that a bucket's piece of it is worth the calls. */
+enum { HAND_BYTES = 512 << 10 };
 /* A KeyIndex of one bucket's rows takes the highest bits of their hashes, so those must not be all alike. */
 enum { BUCKET_SHIFT = 26 };
 
+/* A packed batch. */
+typedef struct {
+    const uint8_t *held; /* NULL once it is on disk */
+    Extent extent;
+} Piece;
+
 /* One worker's rows of one bucket. */
 typedef struct {
-    BatchBuilder *held; /* NULL until it has rows */
-    Extent *pieces;     /* packed batches */
+    Arena held;
+    Piece *pieces;
     size_t piece_count, row_count;
-    size_t read_piece_count;
-    bool held_was_read;
+    size_t spilled_piece_count, read_piece_count;
 } Share;
 
 typedef struct {
-    _Alignas(64) Budget budget; /* counts just the held rows */
+    _Alignas(64) Budget budget; /* counts just the held pieces */
     Arena home, scratch;
+    BatchBuilder *hand; /* the rows still to be dealt; NULL until there are any */
+    Buffer targets;     /* the bucket of each */
+    Buffer packed;
     SpillFile file;
     Share shares[BUCKET_COUNT];
 } Dealer;
@@ -32,10 +41,15 @@ struct Buckets {
 
 static void buckets_clear(void *resource) {
     Buckets *buckets = resource;
-    for (size_t i = 0; i < buckets->execution->thread_count; i++) {
-        arena_clear(&buckets->dealers[i].home);
-        arena_clear(&buckets->dealers[i].scratch);
-        spill_file_clear(&buckets->dealers[i].file);
+    for (Dealer *dealer = buckets->dealers; dealer < buckets->dealers + buckets->execution->thread_count;
+         dealer++) {
+        for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
+            arena_clear(&dealer->shares[bucket].held);
+        arena_clear(&dealer->home);
+        arena_clear(&dealer->scratch);
+        buffer_clear(&dealer->targets);
+        buffer_clear(&dealer->packed);
+        spill_file_clear(&dealer->file);
     }
 }
 
@@ -44,76 +58,91 @@ Buckets *buckets_new(Arena *home, Schema schema, Execution *execution) {
     *buckets =
         (Buckets){schema, execution,
                   arena_alloc_aligned(home, execution->thread_count * sizeof(Dealer), _Alignof(Dealer))};
-    for (size_t i = 0; i < execution->thread_count; i++)
-        buckets->dealers[i] = (Dealer){.budget.parent = &execution->budget,
-                                       .home.budget = &execution->budget,
-                                       .scratch.budget = &execution->budget,
-                                       .file.spill_area = execution->spill_area};
+    Budget *budget = &execution->budget;
+    for (Dealer *dealer = buckets->dealers; dealer < buckets->dealers + execution->thread_count; dealer++) {
+        *dealer = (Dealer){.budget.parent = budget,
+                           .home.budget = budget,
+                           .scratch.budget = budget,
+                           .targets.budget = budget,
+                           .packed.budget = budget,
+                           .file.spill_area = execution->spill_area};
+        for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
+            dealer->shares[bucket].held.budget = &dealer->budget;
+    }
     arena_defer(home, buckets_clear, buckets);
     return buckets;
 }
 
 static Status spill_share(Dealer *dealer, Share *share, Error *error) {
-    g_auto(Buffer) packed = {.budget = dealer->home.budget};
-    g_auto(Arena) arena = {.budget = dealer->home.budget};
-    for (Batch rest = share->held->rows; rest.row_count;) {
-        Batch piece = batch_split_off(&rest, PIECE_BYTES, &arena);
-        TRY(batch_flatten(&piece, &arena, error));
-        packed.size = 0;
-        batch_pack(&packed, &piece);
-        arena_append(&dealer->home, share->pieces, share->piece_count,
-                     (Extent){dealer->file.size_bytes, packed.size});
-        TRY(spill_write(&dealer->file, buffer_bytes(&packed), error));
+    for (; share->spilled_piece_count < share->piece_count; share->spilled_piece_count++) {
+        Piece *piece = &share->pieces[share->spilled_piece_count];
+        piece->extent.offset = dealer->file.size_bytes;
+        TRY(spill_write(&dealer->file, (Bytes){g_steal_pointer(&piece->held), piece->extent.size_bytes},
+                        error));
     }
-    batch_builder_clear(share->held);
+    arena_clear(&share->held);
     return STATUS_OK;
 }
 
-static void hold(const Buckets *buckets, Dealer *dealer, Share *share, Batch rows) {
-    if (!share->held)
-        share->held = batch_builder_new(&dealer->home, buckets->schema, &dealer->budget);
-    batch_builder_append(share->held, &rows);
+static void hold(Dealer *dealer, Share *share, Batch rows) {
+    dealer->packed.size = 0;
+    batch_pack(&dealer->packed, &rows);
+    Piece piece = {arena_copy(&share->held, dealer->packed.data, dealer->packed.size),
+                   {0, dealer->packed.size}};
+    arena_append(&dealer->home, share->pieces, share->piece_count, piece);
     share->row_count += rows.row_count;
 }
 
-static void deal(const Buckets *buckets, Dealer *dealer, const Batch *batch, const uint64_t *hashes) {
-    Arena *arena = &dealer->scratch;
-    uint32_t ends[BUCKET_COUNT + 1] = {0}, *order = arena_array(arena, uint32_t, batch->row_count);
-    for (size_t row = 0; row < batch->row_count; row++)
-        ends[(hashes[row] >> BUCKET_SHIFT) % BUCKET_COUNT + 1]++;
+static void deal(Dealer *dealer) {
+    const Batch *rows = &dealer->hand->rows;
+    const uint8_t *targets = dealer->targets.data;
+    g_auto(Arena) arena = {.budget = dealer->home.budget};
+    uint32_t ends[BUCKET_COUNT + 1] = {0}, *order = arena_array(&arena, uint32_t, rows->row_count);
+    for (size_t row = 0; row < rows->row_count; row++)
+        ends[targets[row] + 1]++;
     for (size_t bucket = 1; bucket < BUCKET_COUNT; bucket++)
         ends[bucket] += ends[bucket - 1];
-    for (uint32_t row = 0; row < batch->row_count; row++)
-        order[ends[(hashes[row] >> BUCKET_SHIFT) % BUCKET_COUNT]++] = row;
-    Batch dealt = batch_take(batch, order, batch->row_count, arena);
-    for (size_t bucket = 0, start = 0; bucket < BUCKET_COUNT; start = ends[bucket++])
+    for (uint32_t row = 0; row < rows->row_count; row++)
+        order[ends[targets[row]]++] = row;
+    for (size_t bucket = 0, start = 0; bucket < BUCKET_COUNT; start = ends[bucket++]) {
+        arena_reset(&dealer->scratch);
         if (ends[bucket] > start)
-            hold(buckets, dealer, &dealer->shares[bucket],
-                 batch_slice(&dealt, start, ends[bucket] - start, arena));
+            hold(dealer, &dealer->shares[bucket],
+                 batch_take(rows, order + start, ends[bucket] - start, &dealer->scratch));
+    }
+    batch_builder_clear(dealer->hand);
+    dealer->targets.size = 0;
 }
 
 Status buckets_add(Buckets *buckets, size_t worker, const Batch *batch, const Vector *keys, size_t key_count,
                    Error *error) {
     Dealer *dealer = &buckets->dealers[worker];
+    if (!dealer->hand)
+        dealer->hand = batch_builder_new(&dealer->home, buckets->schema, dealer->home.budget);
     g_auto(Arena) slices = {.budget = dealer->home.budget};
     for (Batch rest = *batch; rest.row_count;) {
-        arena_reset(&dealer->scratch);
         size_t start = batch->row_count - rest.row_count;
-        Batch piece = batch_split_off(&rest, PIECE_BYTES, &slices);
-        if (key_count) {
-            uint64_t *hashes = arena_array(&dealer->scratch, uint64_t, piece.row_count);
-            keys_hash(keys, key_count, start, piece.row_count, hashes);
-            deal(buckets, dealer, &piece, hashes);
-        } else {
-            hold(buckets, dealer, &dealer->shares[0], piece);
-        }
-        if (!execution_should_spill(buckets->execution, dealer->budget.used_bytes))
+        Batch part = batch_split_off(&rest, HAND_BYTES / 2, &slices);
+        uint64_t hashes[BATCH_ROWS];
+        keys_hash(keys, key_count, start, part.row_count, hashes);
+        uint8_t *targets = buffer_extend(&dealer->targets, part.row_count);
+        for (size_t row = 0; row < part.row_count; row++)
+            targets[row] = (hashes[row] >> BUCKET_SHIFT) % BUCKET_COUNT;
+        batch_builder_append(dealer->hand, &part);
+        if (batch_builder_size_bytes(dealer->hand) + dealer->targets.size < HAND_BYTES)
             continue;
-        for (Share *share = dealer->shares; share < dealer->shares + BUCKET_COUNT; share++)
-            if (share->held)
-                TRY(spill_share(dealer, share, error));
+        deal(dealer);
+        if (execution_should_spill(buckets->execution, dealer->budget.used_bytes))
+            for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
+                TRY(spill_share(dealer, &dealer->shares[bucket], error));
     }
     return execution_check(buckets->execution, error);
+}
+
+void buckets_close(Buckets *buckets) {
+    for (size_t i = 0; i < buckets->execution->thread_count; i++)
+        if (buckets->dealers[i].hand)
+            deal(&buckets->dealers[i]);
 }
 
 size_t buckets_row_count(const Buckets *buckets, size_t bucket) {
@@ -130,32 +159,37 @@ uint64_t buckets_spilled_bytes(const Buckets *buckets) {
     return size_bytes;
 }
 
-static Status read_piece(const Dealer *dealer, Extent piece, Schema schema, Arena *arena, Batch *out,
+static Status read_piece(const Dealer *dealer, Piece piece, Schema schema, Arena *arena, Batch *out,
                          Error *error) {
-    uint8_t *bytes = arena_alloc(arena, piece.size_bytes);
-    TRY(spill_read(&dealer->file, piece, bytes, error));
+    if (!piece.held) {
+        uint8_t *bytes = arena_alloc(arena, piece.extent.size_bytes);
+        TRY(spill_read(&dealer->file, piece.extent, bytes, error));
+        piece.held = bytes;
+    }
     g_auto(Unpacker) unpacker = {0};
-    *out = batch_unpack(unpacker_open(&unpacker, (Bytes){bytes, piece.size_bytes}), schema, arena);
+    *out =
+        batch_unpack(unpacker_open(&unpacker, (Bytes){piece.held, piece.extent.size_bytes}), schema, arena);
     return unpacker_check(&unpacker, "spilled rows", error);
 }
 
 Status buckets_next(Buckets *buckets, size_t bucket, Arena *arena, Batch *out, Error *error) {
     *out = (Batch){0};
-    for (size_t i = 0; i < buckets->execution->thread_count && out->row_count == 0; i++) {
+    for (size_t i = 0; i < buckets->execution->thread_count; i++) {
         Share *share = &buckets->dealers[i].shares[bucket];
         if (share->read_piece_count < share->piece_count)
             return read_piece(&buckets->dealers[i], share->pieces[share->read_piece_count++], buckets->schema,
                               arena, out, error);
-        if (share->held && share->held_was_read)
-            batch_builder_clear(share->held);
-        else if (share->held)
-            *out = share->held->rows;
-        share->held_was_read = true;
+        arena_clear(&share->held);
     }
     return STATUS_OK;
 }
 
 Status buckets_move(Buckets *buckets, size_t bucket, BatchBuilder *into, const char *what, Error *error) {
+    size_t row_count = buckets_row_count(buckets, bucket), row_bytes = 0;
+    for (size_t c = 0; c < buckets->schema.count; c++)
+        row_bytes += type_width(buckets->schema.columns[c].type);
+    TRY(execution_require_room(buckets->execution, row_count * row_bytes, what, error));
+    batch_builder_reserve(into, row_count);
     g_auto(Arena) arena = {.budget = &buckets->execution->budget};
     for (Batch rows = {.row_count = 1}; rows.row_count; arena_reset(&arena)) {
         TRY(buckets_next(buckets, bucket, &arena, &rows, error));

@@ -16,7 +16,8 @@ Buckets *buckets_new(Arena *home, Schema schema, Execution *execution);
 MUST_USE Status buckets_add(Buckets *buckets, size_t worker, const Batch *batch, const Vector *keys,
                             size_t key_count, Error *error);
 
-/* The rest is for when all rows are in. Each bucket can be read once, and different ones at the same time. */
+/* Once all rows are in, and before the rest. Each bucket can be read once, and different ones at a time. */
+void buckets_close(Buckets *buckets);
 
 size_t buckets_row_count(const Buckets *buckets, size_t bucket);
 uint64_t buckets_spilled_bytes(const Buckets *buckets);

@@ -17,6 +17,11 @@ BatchBuilder *batch_builder_new(Arena *home, Schema schema, Budget *budget) {
     return builder;
 }
 
+void batch_builder_reserve(BatchBuilder *builder, size_t row_count) {
+    for (size_t c = 0; row_count && c < builder->rows.column_count; c++)
+        buffer_reserve(&builder->columns[c].values, row_count * type_width(builder->columns[c].type));
+}
+
 void batch_builder_append(BatchBuilder *builder, const Batch *batch) {
     for (size_t c = 0; batch->row_count && c < builder->rows.column_count; c++) {
         vector_builder_append(&builder->columns[c], &batch->columns[c], batch->row_count);

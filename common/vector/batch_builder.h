@@ -14,6 +14,9 @@ BatchBuilder *batch_builder_new(Arena *home, Schema schema, Budget *budget);
 /* Leaves it empty and ready. */
 void batch_builder_clear(BatchBuilder *builder);
 
+/* Spares the next `row_count` rows the growing. */
+void batch_builder_reserve(BatchBuilder *builder, size_t row_count);
+
 /* Copies a batch that has been flattened. */
 void batch_builder_append(BatchBuilder *builder, const Batch *batch);
 

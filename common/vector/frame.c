@@ -1,18 +1,31 @@
 #include "common/vector/frame.h"
 
 #include "common/vector/list.h"
+#include "common/vector/narrow.h"
 
 static void pack_texts(Buffer *out, const Text *texts, size_t count) {
-    uint8_t *sizes = pack_room(out, count * sizeof(uint32_t));
-    size_t total = 0;
+    size_t total = 0, size_bits = 0;
     for (size_t i = 0; i < count; i++) {
-        store_u32(sizes + i * sizeof(uint32_t), (uint32_t)texts[i].size);
+        __builtin_prefetch(texts[i].data);
         total += texts[i].size;
+        size_bits |= texts[i].size;
     }
+    bool are_short = size_bits <= UINT8_MAX;
+    uint8_t *sizes = pack_room(out, are_short ? count : count * sizeof(uint32_t));
+    for (size_t i = 0; are_short && i < count; i++)
+        sizes[i] = (uint8_t)texts[i].size;
+    for (size_t i = 0; !are_short && i < count; i++)
+        store_u32(sizes + i * sizeof(uint32_t), (uint32_t)texts[i].size);
     uint8_t *next = pack_room(out, total);
     for (size_t i = 0; i < count; i++)
         if (texts[i].size)
             next = mempcpy(next, texts[i].data, texts[i].size);
+}
+
+static void pack_numbers(Buffer *out, const uint64_t *words, size_t count) {
+    size_t width = ISA_PICK(narrow_kernels)->width(words, count);
+    ISA_PICK(narrow_kernels)->narrow(words, count, width, pack_room(out, count * width));
+    pack_bytes(out, (Bytes){(const uint8_t *)words, count ? sizeof *words : 0});
 }
 
 static void pack_column(Buffer *out, const Vector *column, size_t count) {
@@ -24,12 +37,10 @@ static void pack_column(Buffer *out, const Vector *column, size_t count) {
         column = column->elements;
     }
     pack_bytes(out, (Bytes){column->nulls, column->nulls ? count : 0});
-    if (type_is_text(column->type)) {
+    if (type_is_text(column->type))
         pack_texts(out, column->texts, count);
-    } else {
-        pack_bytes(out, (Bytes){column->values, count * sizeof(int64_t)});
-        pack_bytes(out, (Bytes){0});
-    }
+    else
+        pack_numbers(out, column->values, count);
 }
 
 void batch_pack(Buffer *out, const Batch *batch) {
@@ -39,24 +50,37 @@ void batch_pack(Buffer *out, const Batch *batch) {
         pack_column(out, &batch->columns[c], batch->row_count);
 }
 
+static bool unpack_texts(const uint8_t *sizes, size_t width, Bytes contents, size_t count, Text *out) {
+    if (width != 1 && width != sizeof(uint32_t))
+        return false;
+    const char *start = contents.size ? (const char *)contents.data : "";
+    for (size_t i = 0, at = 0; i < count; i++) {
+        size_t size = width == 1 ? sizes[i] : load_u32(sizes + i * sizeof(uint32_t));
+        if (size > contents.size - at)
+            return false;
+        out[i] = (Text){start + at, size};
+        at += size;
+    }
+    return true;
+}
+
 static bool unpack_flat(Record *fields, ValueType type, size_t count, Arena *arena, Vector *out) {
     Bytes nulls = record_bytes(fields), values = record_bytes(fields), rest = record_bytes(fields);
-    if ((nulls.size && nulls.size != count) ||
-        values.size != count * (type_is_text(type) ? sizeof(uint32_t) : sizeof(int64_t)))
+    size_t width = count ? values.size / count : 1;
+    if ((nulls.size && nulls.size != count) || values.size != count * width || width > sizeof(uint64_t) ||
+        __builtin_popcountll(width) != 1)
         return false;
     *out = vector_new(arena, type, count);
     out->nulls = nulls.size ? arena_alloc(arena, count) : NULL;
     for (size_t i = 0; i < nulls.size; i++)
         out->nulls[i] = nulls.data[i] != 0;
-    if (!type_is_text(type) && count)
-        memcpy(out->values, values.data, values.size);
-    for (size_t i = 0, at = 0; type_is_text(type) && i < count; i++) {
-        size_t size = load_u32(values.data + i * sizeof(uint32_t));
-        if (size > rest.size - at)
-            return false;
-        out->texts[i] = (Text){size ? (const char *)rest.data + at : "", size};
-        at += size;
-    }
+    if (count == 0)
+        return true;
+    if (type_is_text(type))
+        return unpack_texts(values.data, width, rest, count, out->texts);
+    if (rest.size != sizeof(uint64_t))
+        return false;
+    ISA_PICK(narrow_kernels)->widen(values.data, count, width, load_u64(rest.data), out->values);
     return true;
 }
 

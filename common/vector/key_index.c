@@ -7,6 +7,8 @@
 enum { PLACES_PER_ROW = 8, FREE_PLACES_PER_ROW = 256, MOST_FREE_PLACES = 1 << 21 };
 /* The slots of so many rows are asked for before the first is read. */
 enum { HASHED_AT_ONCE = 256 };
+/* Many rows often have no more keys than this, and then a small table will do. */
+enum { FEW_KEYS = (1 << 13) - 1 };
 
 static ALWAYS_INLINE bool is_null(const Vector *key, size_t row) { return key->nulls && key->nulls[row]; }
 
@@ -44,10 +46,6 @@ static ALWAYS_INLINE bool equal_at(const Vector *a, size_t a_row, const Vector *
     return text_equal(a->texts[a_row], b->texts[b_row]);
 }
 
-bool keys_equal_at(const Vector *a, size_t a_row, const Vector *b, size_t b_row) {
-    return equal_at(a, a_row, b, b_row);
-}
-
 /* The slot that holds the row's key, or the empty one where it would go. */
 static ALWAYS_INLINE uint64_t *slot_of(const KeyIndex *index, const Vector *keys, size_t row, uint64_t hash) {
     for (size_t at = hash >> index->shift;; at = (at + 1) & (UINT64_MAX >> index->shift)) {
@@ -73,12 +71,25 @@ static size_t hash_ahead(const KeyIndex *index, const Vector *keys, size_t start
     return count;
 }
 
-static void fill_slots(KeyIndex *index, size_t row_count, Arena *arena) {
-    int bits = (int)g_bit_storage(row_count) + 1;
+/* Makes room for `most_count` keys, and enters those that there are. */
+static void make_slots(KeyIndex *index, size_t most_count, Arena *arena) {
+    int bits = (int)g_bit_storage(most_count) + 1;
     index->shift = 64 - bits;
     index->slots = arena_zeroed(arena, uint64_t, (size_t)1 << bits);
+    for (size_t id = 0; id < index->count; id++) {
+        uint64_t hash;
+        keys_hash(index->keys, index->key_count, index->first_rows[id], 1, &hash);
+        *slot_of(index, index->keys, index->first_rows[id], hash) = hash << 32 | (id + 1);
+    }
+}
+
+static void fill_slots(KeyIndex *index, size_t row_count, Arena *arena) {
+    size_t room = row_count > 4 * (size_t)FEW_KEYS ? FEW_KEYS : row_count;
+    make_slots(index, room, arena);
     uint64_t hashes[HASHED_AT_ONCE];
     for (size_t row = 0; row < row_count;) {
+        if (room < row_count && index->count + HASHED_AT_ONCE > room)
+            make_slots(index, room = row_count, arena);
         for (size_t i = 0, count = hash_ahead(index, index->keys, row, row_count, hashes); i < count;
              i++, row++) {
             uint64_t *slot = slot_of(index, index->keys, row, hashes[i]);

@@ -34,6 +34,3 @@ void key_index_find(const KeyIndex *index, const Vector *keys, size_t count, uin
 
 /* Of the rows [start, start + count) of flat keys. */
 void keys_hash(const Vector *keys, size_t key_count, size_t start, size_t count, uint64_t *hashes);
-
-/* Whether a flat vector has equal values in two rows, or two such vectors have. */
-bool keys_equal_at(const Vector *a, size_t a_row, const Vector *b, size_t b_row);

@@ -6,12 +6,6 @@
 
 enum { FEW_ROWS = 24, MOST_DIGIT_BITS = 11, TEXT_KEY_BYTES = 7, TEXT_GOES_ON = 8 };
 
-/* Rows that tie on everything before byte `offset` of `column`. */
-typedef struct {
-    uint32_t start, count;
-    size_t column, offset;
-} Tie;
-
 typedef struct {
     const SortColumn *columns;
     size_t column_count;
@@ -19,6 +13,7 @@ typedef struct {
     uint64_t *keys, *spare_keys;
     Buffer ties;
     Buffer *lasting_ties; /* for the RowRuns that tie on all columns, or NULL */
+    uint8_t *differs;     /* the same as flags, or NULL */
 } Sorter;
 
 static void insertion_sort(uint64_t *keys, uint32_t *rows, size_t count) {
@@ -110,15 +105,15 @@ static void load_text_keys(const Text *texts, size_t offset, const uint32_t *row
     }
 }
 
-static void load_keys(const SortColumn *column, size_t offset, const uint32_t *rows, size_t count,
-                      uint64_t *keys) {
+void tie_keys(const SortColumn *columns, Tie tie, const uint32_t *rows, size_t count, uint64_t *keys) {
+    const SortColumn *column = &columns[tie.column];
     const Vector *values = &column->values;
     uint64_t flip = column->descending ? UINT64_MAX : 0, sign = UINT64_C(1) << 63;
     if (values->shape == SHAPE_CODED)
         for (size_t i = 0; i < count; i++)
             keys[i] = values->ids[rows[i]] ^ flip;
     else if (type_is_text(values->type))
-        load_text_keys(values->texts, offset, rows, count, flip, keys);
+        load_text_keys(values->texts, tie.offset, rows, count, flip, keys);
     else if (type_is_real(values->type))
         for (size_t i = 0; i < count; i++)
             keys[i] = (uint64_t)double_to_key(values->doubles[rows[i]] + 0.0) ^ sign ^ flip;
@@ -127,13 +122,25 @@ static void load_keys(const SortColumn *column, size_t offset, const uint32_t *r
             keys[i] = (uint64_t)values->longs[rows[i]] ^ sign ^ flip;
 }
 
-static void add_tie(Sorter *sorter, size_t start, size_t count, size_t column, size_t offset) {
-    if (count > 1 && column < sorter->column_count)
-        *(Tie *)buffer_extend(&sorter->ties, sizeof(Tie)) =
-            (Tie){(uint32_t)start, (uint32_t)count, column, offset};
-    else if (count > 1 && sorter->lasting_ties)
-        *(RowRun *)buffer_extend(sorter->lasting_ties, sizeof(RowRun)) =
-            (RowRun){(uint32_t)start, (uint32_t)count};
+static bool has_texts(const SortColumn *column) {
+    return column->values.shape == SHAPE_FLAT && type_is_text(column->values.type);
+}
+
+Tie tie_past(const SortColumn *columns, Tie tie, uint64_t key) {
+    const SortColumn *column = &columns[tie.column];
+    bool goes_on = has_texts(column) && (uint8_t)(column->descending ? ~key : key) == TEXT_GOES_ON;
+    return (Tie){tie.start, tie.count, tie.column + !goes_on, goes_on ? tie.offset + TEXT_KEY_BYTES : 0};
+}
+
+static void add_tie(Sorter *sorter, Tie tie) {
+    if (tie.count < 2)
+        return;
+    if (tie.column < sorter->column_count)
+        *(Tie *)buffer_extend(&sorter->ties, sizeof(Tie)) = tie;
+    else if (sorter->lasting_ties)
+        *(RowRun *)buffer_extend(sorter->lasting_ties, sizeof(RowRun)) = (RowRun){tie.start, tie.count};
+    else if (sorter->differs)
+        memset(sorter->differs + tie.start + 1, 0, tie.count - 1);
 }
 
 /* Moves the null rows to their end of `tie` as a tie of their own, and returns the rest. */
@@ -149,7 +156,7 @@ static Tie split_nulls(Sorter *sorter, Tie tie) {
     memcpy(rows + front, sorter->spare_rows, back * sizeof *rows);
     Tie first = {tie.start, front, tie.column, 0}, second = {tie.start + front, back, tie.column, 0};
     Tie nulls = column->descending ? second : first;
-    add_tie(sorter, nulls.start, nulls.count, tie.column + 1, 0);
+    add_tie(sorter, (Tie){nulls.start, nulls.count, tie.column + 1});
     return column->descending ? first : second;
 }
 
@@ -160,41 +167,51 @@ static void break_tie(Sorter *sorter, Tie tie) {
     uint64_t *keys = sorter->keys;
     if (tie.count < 2)
         return;
-    load_keys(column, tie.offset, sorter->rows + tie.start, tie.count, keys);
+    tie_keys(sorter->columns, tie, sorter->rows + tie.start, tie.count, keys);
     radix_sort(sorter, keys, sorter->rows + tie.start, tie.count);
 
-    bool is_text = column->values.shape == SHAPE_FLAT && type_is_text(column->values.type);
-    if (!is_text && tie.column + 1 == sorter->column_count && !sorter->lasting_ties)
+    if (!has_texts(column) && tie.column + 1 == sorter->column_count && !sorter->lasting_ties) {
+        for (size_t i = 1; sorter->differs && i < tie.count; i++)
+            sorter->differs[tie.start + i] = keys[i] != keys[i - 1];
         return;
-    uint8_t goes_on = column->descending ? (uint8_t)~TEXT_GOES_ON : TEXT_GOES_ON;
-    for (size_t start = 0, end = 0; start < tie.count; start = end) {
+    }
+    for (uint32_t start = 0, end = 0; start < tie.count; start = end) {
         while (end < tie.count && keys[end] == keys[start])
             end++;
-        if (end - start == 1)
-            continue;
-        if (is_text && (uint8_t)keys[start] == goes_on)
-            add_tie(sorter, tie.start + start, end - start, tie.column, tie.offset + TEXT_KEY_BYTES);
-        else
-            add_tie(sorter, tie.start + start, end - start, tie.column + 1, 0);
+        if (end - start > 1)
+            add_tie(sorter,
+                    tie_past(sorter->columns, (Tie){tie.start + start, end - start, tie.column, tie.offset},
+                             keys[start]));
     }
 }
 
-static void sort_runs(const SortColumn *columns, size_t column_count, const RowRun *runs, size_t run_count,
-                      Budget *budget, uint32_t *order, Buffer *lasting_ties) {
-    size_t longest = 0;
-    for (size_t i = 0; i < run_count; i++)
-        longest = MAX(longest, runs[i].count);
-    g_auto(Buffer) scratch = {.budget = budget};
-    uint64_t *keys = buffer_reserve(&scratch, longest * (2 * sizeof *keys + sizeof *order));
-    Sorter sorter = {columns,        column_count,       order,       (uint32_t *)(keys + 2 * longest), keys,
-                     keys + longest, {.budget = budget}, lasting_ties};
-    for (size_t i = 0; i < run_count; i++) {
-        add_tie(&sorter, runs[i].start, runs[i].count, 0, 0);
-        while (sorter.ties.size > 0) {
-            sorter.ties.size -= sizeof(Tie);
-            break_tie(&sorter, *(Tie *)(sorter.ties.data + sorter.ties.size));
-        }
+static Sorter sorter_new(const SortColumn *columns, size_t column_count, uint32_t *order, size_t longest,
+                         Buffer *scratch) {
+    uint64_t *keys = buffer_reserve(scratch, longest * (2 * sizeof *keys + sizeof *order));
+    return (Sorter){columns,
+                    column_count,
+                    order,
+                    (uint32_t *)(keys + 2 * longest),
+                    keys,
+                    keys + longest,
+                    {.budget = scratch->budget}};
+}
+
+static void finish_tie(Sorter *sorter, Tie tie) {
+    add_tie(sorter, tie);
+    while (sorter->ties.size > 0) {
+        sorter->ties.size -= sizeof(Tie);
+        break_tie(sorter, *(Tie *)(sorter->ties.data + sorter->ties.size));
     }
+}
+
+void tie_sort(const SortColumn *columns, size_t column_count, Tie tie, Budget *budget, uint32_t *order,
+              uint8_t *differs) {
+    g_auto(Buffer) scratch = {.budget = budget};
+    Sorter sorter =
+        sorter_new(columns, column_count, order, tie.column < column_count ? tie.count : 0, &scratch);
+    sorter.differs = differs;
+    finish_tie(&sorter, tie);
     buffer_clear(&sorter.ties);
 }
 
@@ -202,12 +219,20 @@ void sort_rows(const SortColumn *columns, size_t column_count, size_t count, Bud
                uint32_t *order) {
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)i;
-    sort_runs(columns, column_count, &(RowRun){0, (uint32_t)count}, 1, budget, order, NULL);
+    tie_sort(columns, column_count, (Tie){0, (uint32_t)count}, budget, order, NULL);
 }
 
 void sort_ties(const SortColumn *columns, size_t column_count, uint32_t *order, Buffer *ties) {
-    g_auto(Buffer) runs = *ties;
-    *ties = (Buffer){.budget = runs.budget};
-    sort_runs(columns, column_count, (const RowRun *)runs.data, runs.size / sizeof(RowRun), runs.budget,
-              order, ties);
+    g_auto(Buffer) listed = *ties;
+    *ties = (Buffer){.budget = listed.budget};
+    const RowRun *runs = (const RowRun *)listed.data;
+    size_t run_count = listed.size / sizeof *runs, longest = 0;
+    for (size_t i = 0; i < run_count; i++)
+        longest = MAX(longest, runs[i].count);
+    g_auto(Buffer) scratch = {.budget = listed.budget};
+    Sorter sorter = sorter_new(columns, column_count, order, longest, &scratch);
+    sorter.lasting_ties = ties;
+    for (size_t i = 0; i < run_count; i++)
+        finish_tie(&sorter, (Tie){runs[i].start, runs[i].count});
+    buffer_clear(&sorter.ties);
 }

@@ -116,6 +116,8 @@ static Status join_open(Operator *self, Error *error) {
     TRY(operator_drain(self->inputs[RIGHT], (Consumer){take_right, NULL, join}, error));
     if (join->buckets[RIGHT]) {
         TRY(operator_drain(self->inputs[LEFT], (Consumer){take_left, NULL, join}, error));
+        buckets_close(join->buckets[LEFT]);
+        buckets_close(join->buckets[RIGHT]);
         self->workers[0].counters.spilled_bytes =
             buckets_spilled_bytes(join->buckets[LEFT]) + buckets_spilled_bytes(join->buckets[RIGHT]);
         return STATUS_OK;

@@ -1,6 +1,6 @@
 #include "common/exec/sort/rows.h"
 
-#include "common/vector/sort.h"
+#include "common/exec/sort/pooled.h"
 
 int sort_layout_compare(const SortLayout *layout, size_t key_count, const Batch *a, size_t a_row,
                         const Batch *b, size_t b_row) {
@@ -54,7 +54,8 @@ uint32_t *held_rows_sort(HeldRows *rows) {
         keys[k] = (SortColumn){vector_builder_view(&rows->columns[rows->layout->key_columns[k]]),
                                plan->keys[k].descending};
     uint32_t *order = buffer_reserve(&rows->order, rows->count * sizeof *order);
-    sort_rows(keys, plan->key_count, rows->count, &rows->budget, order);
+    sort_rows_pooled(keys, plan->key_count, rows->count, rows->layout->thread_count, &rows->budget, order,
+                     NULL);
     return order;
 }
 

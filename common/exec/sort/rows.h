@@ -8,6 +8,7 @@ typedef struct {
     const SortPlan *plan;
     Schema schema;
     size_t *key_columns;
+    size_t thread_count;
 } SortLayout;
 
 /* Compares two rows of flattened batches by the first `key_count` keys. */

@@ -282,7 +282,8 @@ Operator *sort_new(Arena *arena, const Plan *plan, Execution *execution) {
     Sort *sort = operator_new(arena, sizeof *sort, &kind, plan, execution);
     Builder builder = {arena};
     sort->columns = plan_columns(&builder, plan, plan->schema.count);
-    sort->layout = (SortLayout){&plan->sort, .key_columns = arena_array(arena, size_t, plan->sort.key_count)};
+    sort->layout = (SortLayout){&plan->sort, .key_columns = arena_array(arena, size_t, plan->sort.key_count),
+                                execution->thread_count};
     Interner columns = {&sort->columns};
     for (size_t k = 0; k < plan->sort.key_count; k++)
         sort->layout.key_columns[k] = interner_add(&builder, &columns, plan->sort.keys[k].expr);

@@ -1,27 +1,6 @@
-/* frames.c: finds the peers and the frame of each row, in one sweep for each bound. */
+/* frames.c: finds the frame of each row, in one sweep for each bound. */
 #include "common/base/text/number.h"
 #include "common/exec/window/sorted.h"
-#include "common/vector/key_index.h"
-
-const uint8_t *sorted_rows_peers(SortedRows *rows) {
-    if (rows->starts_peers)
-        return rows->starts_peers;
-    uint8_t *starts = rows->starts_peers = arena_zeroed(rows->arena, uint8_t, rows->count + 1);
-    const uint32_t *order = rows->order;
-    starts[0] = 1;
-    for (size_t p = 0; p < rows->partition_count; p++)
-        starts[rows->partition_ends[p]] = 1;
-    for (size_t k = 0; k < rows->key_count; k++) {
-        const Vector *key = &rows->keys[k].values;
-        if (key->type == TYPE_LONG && !key->nulls)
-            for (size_t place = 1; place < rows->count; place++)
-                starts[place] |= key->longs[order[place]] != key->longs[order[place - 1]];
-        else
-            for (size_t place = 1; place < rows->count; place++)
-                starts[place] = starts[place] || !keys_equal_at(key, order[place], key, order[place - 1]);
-    }
-    return starts;
-}
 
 static void bound_by_rows(const SortedRows *rows, int64_t offset, uint32_t *bounds) {
     for (size_t p = 0, start = 0; p < rows->partition_count; start = rows->partition_ends[p++]) {
@@ -31,8 +10,8 @@ static void bound_by_rows(const SortedRows *rows, int64_t offset, uint32_t *boun
     }
 }
 
-static void bound_by_peers(SortedRows *rows, bool is_end, uint32_t *bounds) {
-    const uint8_t *starts = sorted_rows_peers(rows);
+static void bound_by_peers(const SortedRows *rows, bool is_end, uint32_t *bounds) {
+    const uint8_t *starts = rows->starts_peers;
     for (uint32_t place = 0, bound = 0; !is_end && place < rows->count; place++)
         bounds[place] = bound = starts[place] ? place : bound;
     for (uint32_t after = (uint32_t)rows->count, bound = 0; is_end && after > 0; after--)
@@ -67,7 +46,7 @@ static void bound_by_values(const SortedRows *rows, Value offset, bool is_end, u
     }
 }
 
-static uint32_t *find_bounds(SortedRows *rows, bool by_value, Value offset, bool is_end, Arena *arena) {
+static uint32_t *find_bounds(const SortedRows *rows, bool by_value, Value offset, bool is_end, Arena *arena) {
     uint32_t *bounds = arena_array(arena, uint32_t, rows->count);
     int64_t far = (int64_t)rows->count;
     if (offset.is_null) {
@@ -82,7 +61,7 @@ static uint32_t *find_bounds(SortedRows *rows, bool by_value, Value offset, bool
     return bounds;
 }
 
-Frames frames_find(SortedRows *rows, const WindowFrame *frame, Arena *arena) {
+Frames frames_find(const SortedRows *rows, const WindowFrame *frame, Arena *arena) {
     return (Frames){find_bounds(rows, frame->by_value, frame->start, false, arena),
                     find_bounds(rows, frame->by_value, frame->end, true, arena)};
 }

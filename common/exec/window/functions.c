@@ -37,7 +37,7 @@ static void rank_partition(const WindowCall *call, const uint8_t *starts_peers, 
     }
 }
 
-static Vector rank_rows(SortedRows *rows, const WindowCall *call) {
+static Vector rank_rows(const SortedRows *rows, const WindowCall *call) {
     Vector ranks = vector_new(rows->arena, call->value.type, rows->count);
     for (size_t p = 0, start = 0; p < rows->partition_count; start = rows->partition_ends[p++]) {
         size_t count = rows->partition_ends[p] - start;
@@ -47,7 +47,7 @@ static Vector rank_rows(SortedRows *rows, const WindowCall *call) {
         else if (call->kind == WINDOW_NTILE)
             number_tiles(count, (size_t)call->number, ranks.longs + start);
         else
-            rank_partition(call, sorted_rows_peers(rows) + start, count, vector_skip(&ranks, start));
+            rank_partition(call, rows->starts_peers + start, count, vector_skip(&ranks, start));
     }
     return ranks;
 }
@@ -94,7 +94,8 @@ static Status aggregate_rows(const SortedRows *rows, const AggregateCall *call, 
     return frames_aggregate(rows, frames, call, inputs, &is_first, out, error);
 }
 
-Status window_compute(SortedRows *rows, const WindowCall *call, Batch inputs, Vector *out, Error *error) {
+Status window_compute(const SortedRows *rows, const WindowCall *call, Batch inputs, Vector *out,
+                      Error *error) {
     bool has_frame = call->kind == WINDOW_AGGREGATE || call->kind == WINDOW_NTH || call->kind == WINDOW_LAST;
     TRY(execution_require_room(rows->execution,
                                rows->count * (has_frame ? COMPUTING_ROW_BYTES : sizeof(int64_t)), WINDOW_ROWS,

@@ -16,24 +16,21 @@ typedef struct {
     size_t partition_count;
     const SortColumn *keys; /* of the order within a partition */
     size_t key_count;
-    uint8_t
-        *starts_peers; /* for each place and the end: whether the one before has other keys. Made on demand */
+    const uint8_t *starts_peers; /* for each place and the end: whether the one before has other keys */
     Execution *execution;
     Arena *arena; /* for what lasts as long as the rows */
 } SortedRows;
-
-const uint8_t *sorted_rows_peers(SortedRows *rows);
 
 /* The frame of place i is [starts[i], ends[i]), and is empty unless that ascends. Both never descend. */
 typedef struct {
     uint32_t *starts, *ends;
 } Frames;
 
-Frames frames_find(SortedRows *rows, const WindowFrame *frame, Arena *arena);
+Frames frames_find(const SortedRows *rows, const WindowFrame *frame, Arena *arena);
 
 /* Yields a flat vector with a value for each place, in the rows' arena. `inputs` are flat, and in the
  * order of the rows, not of the places: those of window_call_inputs. */
-MUST_USE Status window_compute(SortedRows *rows, const WindowCall *call, Batch inputs, Vector *out,
+MUST_USE Status window_compute(const SortedRows *rows, const WindowCall *call, Batch inputs, Vector *out,
                                Error *error);
 /* The same for an aggregate. `filter` is NULL, or stands for the call's, and is not among `args`. */
 MUST_USE Status frames_aggregate(const SortedRows *rows, Frames frames, const AggregateCall *call, Batch args,

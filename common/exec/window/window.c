@@ -3,6 +3,7 @@
 #include "common/base/text/number.h"
 #include "common/exec/buckets.h"
 #include "common/exec/projection.h"
+#include "common/exec/sort/pooled.h"
 #include "common/exec/window/sorted.h"
 #include "common/expr/interner.h"
 #include "common/plan/window.h"
@@ -138,6 +139,7 @@ static Status window_open(Operator *self, Error *error) {
     Window *window = (Window *)self;
     window->buckets = buckets_new(&self->workers[0].home, window->held_schema, self->execution);
     TRY(operator_drain(self->inputs[0], (Consumer){take_rows, NULL, window}, error));
+    buckets_close(window->buckets);
     size_t row_count = 0;
     for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
         row_count += buckets_row_count(window->buckets, bucket);
@@ -149,12 +151,15 @@ static Status window_open(Operator *self, Error *error) {
 }
 
 /* `ids` is NULL if there is one partition. */
-static void find_partitions(SortedRows *rows, const uint32_t *ids, size_t most_count) {
+static void find_partitions(SortedRows *rows, const uint32_t *ids, size_t most_count, Arena *scratch) {
+    uint32_t *sizes = arena_zeroed(scratch, uint32_t, most_count);
+    for (size_t row = 0; ids && row < rows->count; row++)
+        sizes[ids[row]]++;
     rows->partition_ends = arena_array(rows->arena, uint32_t, most_count);
-    for (size_t place = 1; ids && place < rows->count; place++)
-        if (ids[rows->order[place]] != ids[rows->order[place - 1]])
-            rows->partition_ends[rows->partition_count++] = (uint32_t)place;
-    rows->partition_ends[rows->partition_count++] = (uint32_t)rows->count;
+    for (size_t place = 0; place < rows->count;) {
+        place += ids ? sizes[ids[rows->order[place]]] : rows->count;
+        rows->partition_ends[rows->partition_count++] = (uint32_t)place;
+    }
 }
 
 /* Spares the sort the rows that have `limit` others before them by the first key of the order alone. */
@@ -198,8 +203,12 @@ static void sort_partitions(const Window *window, Desk *desk) {
         plan->order_count, .execution = window->base.execution,           arena};
     for (size_t k = 0; k < plan->order_count; k++)
         columns[count++] = (SortColumn){rows->columns[window->order.items[k]], plan->order[k].descending};
-    sort_rows(columns, count, rows->row_count, arena->budget, desk->sorted.order);
-    find_partitions(&desk->sorted, partitions.ids, partitions.count);
+    uint8_t *starts_peers = arena_alloc(arena, rows->row_count + 1);
+    sort_rows_pooled(columns, count, rows->row_count, window->base.execution->thread_count, arena->budget,
+                     desk->sorted.order, starts_peers);
+    starts_peers[rows->row_count] = 1;
+    desk->sorted.starts_peers = starts_peers;
+    find_partitions(&desk->sorted, partitions.ids, partitions.count, &scratch);
 }
 
 static Status compute_buckets(Window *window, Desk *desk, size_t first, Error *error) {

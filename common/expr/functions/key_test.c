@@ -3,7 +3,7 @@
 #include "common/expr/map.h"
 #include "common/vector/key_index.h"
 
-enum { KEYS_PER_WORD = 4, MOST_BITS = 1 << 28 };
+enum { KEYS_PER_WORD = 4, MOST_BITS = 1 << 28, SAMPLING_PERIOD = 16 };
 
 static const Expr *expr_bytes(Builder *builder, const void *data, size_t size_bytes) {
     return expr_constant(builder, (Value){TYPE_BYTES, .as_text = {data, size_bytes}});
@@ -120,21 +120,42 @@ const Expr *expr_may_be_in(Builder *builder, const Expr *subject, const Vector *
                            expr_bytes(builder, words, word_count * sizeof *words));
 }
 
+typedef struct {
+    Text words;
+    atomic_size_t streak; /* batches in a row, of any thread, that have passed nearly whole */
+} Sieve;
+
 static Status prepare_words(const Expr *call, Arena *arena, const void **out, Error *error) {
-    Text bytes = bytes_of(call);
-    *out = arena_copy(arena, &bytes, sizeof bytes);
-    return bytes.size >= sizeof(uint64_t) ? STATUS_OK
-                                          : error_set(error, STATUS_INVALID, "may_be_in has no words");
+    Sieve *sieve = arena_new(arena, Sieve);
+    sieve->words = bytes_of(call);
+    *out = sieve;
+    return sieve->words.size >= sizeof(uint64_t) ? STATUS_OK
+                                                 : error_set(error, STATUS_INVALID, "may_be_in has no words");
 }
 
+/* Where nearly all rows pass, the test costs more than it saves, and only a sample of batches takes it. */
 KERNEL(may_be_in) {
-    const Text words = *(const Text *)call->prepared;
-    uint64_t *hashes = arena_array(call->arena, uint64_t, call->count);
-    keys_hash(call->args, 1, 0, call->count, hashes);
-    for (size_t i = 0; i < call->count; i++) {
-        size_t word = word_of(hashes[i], words.size / sizeof(uint64_t));
-        out->longs[i] = !(bits_of(hashes[i]) & ~load_u64(words.data + word * sizeof(uint64_t)));
+    Sieve *sieve = (Sieve *)call->prepared;
+    const size_t count = call->count, word_count = sieve->words.size / sizeof(uint64_t);
+    size_t streak = sieve->streak++;
+    if (streak > SAMPLING_PERIOD && streak % SAMPLING_PERIOD) {
+        for (size_t i = 0; i < count; i++)
+            out->longs[i] = 1;
+        return STATUS_OK;
     }
+    const char *words = sieve->words.data;
+    uint64_t *hashes = arena_array(call->arena, uint64_t, count);
+    keys_hash(call->args, 1, 0, count, hashes);
+    size_t passed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(words + word_of(hashes[MIN(i + 32, count - 1)], word_count) * sizeof(uint64_t));
+        bool passes =
+            !(bits_of(hashes[i]) & ~load_u64(words + word_of(hashes[i], word_count) * sizeof(uint64_t)));
+        out->longs[i] = passes;
+        passed_count += passes;
+    }
+    if (passed_count < count - count / 16)
+        sieve->streak = 0;
     return STATUS_OK;
 }
 

@@ -1,9 +1,9 @@
 /* key_test.h: tests of a value against the keys of a join, which may be millions and so come as one literal.
  *
- *     in_bits(x, bytes)     exact, for a long. Little-endian words: a base that is a multiple of 64, and then
- * a bit for each long from there on may_be_in(x, bytes)   true for each key, and for under 1 in 100 other
- * values: a Bloom filter of words, in one of which each key sets four bits
- */
+ *     in_bits(x, bytes)     exact, for a long. Little-endian words: a base that is a multiple of 64, and
+ *                           then a bit for each long from there on
+ *     may_be_in(x, bytes)   true for each key, and for few other values: a Bloom filter of words, in one
+ *                           of which each key sets four bits */
 #pragma once
 
 #include "common/encoding/integer/predicate.h"

@@ -2,7 +2,7 @@
 #include "common/plan/rewrite.h"
 
 /* A side is sent to the historicals up to this size, and this share of the node's memory. */
-enum { MOST_FETCHED_BYTES = 64 << 20, MEMORY_SHARE = 16 };
+enum { MOST_FETCHED_BYTES = 256 << 20, MEMORY_SHARE = 16 };
 /* Running the left side first takes all the right rows that match to the broker, so it must be much smaller.
  */
 enum { MUCH_SMALLER = 8 };
