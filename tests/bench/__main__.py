@@ -25,6 +25,7 @@ def parse_options():
     add("--rounds", type=int, default=5, help="timed turns of each engine at each query; default: 5")
     add("--load-rounds", type=int, default=1, help="timed loads of each format; default: 1")
     add("--crowd-seconds", type=float, default=3, help="for each number of clients; default: 3")
+    add("--limit-share", type=float, default=1, help="of each limit, for the part limits; default: 1")
     add("--chart", type=Path, metavar="FILE", help="where to draw the queries' ratios, as SVG")
     add("--seed", type=int, default=1)
     add("--build", type=Build, default=Build(REPOSITORY / "build"), metavar="FOLDER")

@@ -1,8 +1,9 @@
 """The parts of the benchmark. Each takes the options and an empty folder, and prints its tables."""
 
 from bench.parts.lightness import lightness
+from bench.parts.limits import limits
 from bench.parts.loads import loads
 from bench.parts.queries import queries
 from bench.parts.scaling import scaling
 
-PARTS = {part.__name__: part for part in (lightness, queries, loads, scaling)}
+PARTS = {part.__name__: part for part in (lightness, queries, loads, scaling, limits)}
