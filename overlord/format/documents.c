@@ -17,6 +17,19 @@ ValueType cell_type(const Cell *cell) {
     return contents_type(contents);
 }
 
+/* Whether a small object surely repeats no name, which is quicker to tell here than from its bytes. */
+static bool has_plain_names(const Cell *object) {
+    enum { MOST_MEMBERS = 16 };
+    if (object->size > MOST_MEMBERS)
+        return false;
+    const Cell *end = object->items + 2 * (size_t)object->size;
+    for (const Cell *name = object->items; name < end; name += 2)
+        for (const Cell *earlier = object->items; earlier < name; earlier += 2)
+            if (name->kind != CELL_STRING || text_equal(cell_text(name), cell_text(earlier)))
+                return false;
+    return true;
+}
+
 static void put_cell(Buffer *out, const Cell *cell) {
     size_t start = out->size;
     switch (cell->kind) {
@@ -35,7 +48,10 @@ static void put_cell(Buffer *out, const Cell *cell) {
         buffer_append_byte(out, TAG_OBJECT);
         for (size_t i = 0; i < 2 * (size_t)cell->size; i++)
             put_cell(out, &cell->items[i]);
-        document_end_object(out, start);
+        if (has_plain_names(cell))
+            buffer_append_byte(out, TAG_END);
+        else
+            document_end_object(out, start);
     }
 }
 

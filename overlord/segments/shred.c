@@ -86,25 +86,42 @@ static Node *child_of(Shredder *shredder, Node *parent, Text step) {
     return node;
 }
 
-static void walk(Shredder *shredder, Node *node, Text value, size_t depth) {
+/* Returns the size of the value that `bytes` start with, so that no level is measured twice. */
+static size_t walk(Shredder *shredder, Node *node, Text bytes, size_t depth) {
+    bool is_object = document_kind(bytes) == DOCUMENT_OBJECT;
+    Text value = {bytes.data, is_object ? bytes.size : document_size(bytes)};
     Contents contents = document_contents(value);
     node->contents |= contents;
-    if (contents && contents != HAS_NESTING) {
-        buffer_append(&node->ids, &shredder->id, sizeof shredder->id);
-        buffer_append_text(&node->values, value);
+    if (contents != HAS_NESTING) {
+        if (contents) {
+            buffer_append(&node->ids, &shredder->id, sizeof shredder->id);
+            buffer_append_text(&node->values, value);
+        }
+        return value.size;
     }
-    bool is_object = document_kind(value) == DOCUMENT_OBJECT;
-    Text items = document_items(value), item;
-    for (int64_t place = 0; contents == HAS_NESTING; place++) {
+    Text items = document_items(value);
+    for (int64_t place = 0; document_tag(items) != TAG_END; place++) {
         char room[DOCUMENT_NUMBER_BYTES];
         Text step = {room, is_object ? 0 : document_write_long(place, room)};
-        if (!(is_object ? document_next_member(&items, &step, &item) : document_next(&items, &item)))
+        if (is_object && (!document_next(&items, &step) || document_tag(items) == TAG_END))
             break;
         Node *child = depth < DEPTH_LIMIT ? child_of(shredder, node, step) : NULL;
-        if (child)
-            walk(shredder, child, item, depth + 1);
-        else
-            shredder->has_all_paths = false;
+        shredder->has_all_paths &= child != NULL;
+        items = text_from(items, child ? walk(shredder, child, items, depth + 1) : document_size(items));
+    }
+    return MIN(value.size - items.size + 1, value.size);
+}
+
+static void walk_all(Shredder *shredder, const Text *documents, size_t count) {
+    enum { AHEAD = 8 }; /* sorted, they lie anywhere in memory */
+    Node *root = shredder->latest = add_node(shredder, NULL, (Text){0});
+    for (size_t i = 0; i < count; i++) {
+        Text ahead = documents[MIN(i + AHEAD, count - 1)];
+        for (size_t at = 0; at < MIN(ahead.size, 256); at += 64)
+            __builtin_prefetch(ahead.data + at);
+        shredder->id = (uint32_t)i + 1;
+        if (documents[i].size)
+            walk(shredder, root, documents[i], 0);
     }
 }
 
@@ -236,9 +253,7 @@ static Status add_columns(const Target *target, const Node *node, Error *error) 
 Status shred_column(SegmentWriter *writer, size_t position, const ColumnData *documents, size_t row_count,
                     Budget *budget, Error *error) {
     g_auto(Shredder) shredder = {{budget}, g_hash_table_new(hash_node, is_same_node), .has_all_paths = true};
-    Node *root = shredder.latest = add_node(&shredder, NULL, (Text){0});
-    for (shredder.id = 1; shredder.id <= documents->string_count; shredder.id++)
-        walk(&shredder, root, documents->strings[shredder.id - 1], 0);
+    walk_all(&shredder, documents->strings, documents->string_count);
 
     uint32_t *order = arena_array(&shredder.arena, uint32_t, row_count);
     for (size_t row = 0; row < row_count; row++)

@@ -265,6 +265,8 @@ Status coded_groups_flush(CodedGroups *coded, Error *error) {
         empty_slots(coded);
     for (size_t start = 0; start < count; start += BATCH_ROWS) {
         arena_reset(&coded->scratch);
+        for (size_t i = start; direct && i < MIN(start + BATCH_ROWS, count); i++)
+            __builtin_prefetch(records[i]);
         TRY(hand_on(coded, records + start, MIN(BATCH_ROWS, count - start), &coded->scratch, error));
     }
     group_table_reset(table);

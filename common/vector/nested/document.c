@@ -94,6 +94,14 @@ size_t document_write_double(double value, char *out) {
 }
 
 void document_put_string(Buffer *out, Text value) {
+    if (G_LIKELY(next_nul(value, 0) == value.size)) {
+        uint8_t *bytes = buffer_extend(out, value.size + 2);
+        bytes[0] = TAG_STRING;
+        if (value.size)
+            memcpy(bytes + 1, value.data, value.size);
+        bytes[value.size + 1] = TAG_END;
+        return;
+    }
     buffer_append_byte(out, TAG_STRING);
     for (const char *nul; value.size && (nul = memchr(value.data, 0, value.size));) {
         size_t size = (size_t)(nul - value.data) + 1;
