@@ -39,7 +39,12 @@ def uses_s3(item):
 
 
 @pytest.hookimpl(trylast=True)
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    # A file's tests share its fixtures, and so a worker, unless they are marked as apart.
+    for item in items:
+        if not item.get_closest_marker("apart"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
     unwanted = set() if config.getoption("--full") else {"slow"}
     if Build(config.getoption("--build")).sanitizers:
         unwanted.add("unsanitized")

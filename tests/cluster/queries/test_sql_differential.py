@@ -10,6 +10,7 @@ SEVERAL_PAGES = 70_000
 SEVERAL_WORKERS = 270_000
 
 
+@pytest.mark.apart
 @pytest.mark.parametrize("legacy", [False, True], ids=["sql-nulls", "legacy-nulls"])
 @pytest.mark.parametrize(
     ("seed", "query_count", "large_rows"),
