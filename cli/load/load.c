@@ -45,6 +45,13 @@ static ChunkOrigin chunk_origin(const Loading *loading) {
                                                       : CHUNKS_SUGGESTED;
 }
 
+/* A file of one local day has rows on two days of UTC, whose other rows are not its to replace. */
+static json_t *day_of(Invocation *call) {
+    const char *zone = option_value(call, "time-zone");
+    return zone ? json_pack("{s:s, s:s, s:s}", "type", "period", "period", "P1D", "timeZone", zone)
+                : json_string("day");
+}
+
 static Status ask(Loading *loading, Error *error) {
     json_object_set_new(loading->request, "inputSource", sending_source(loading->sending, false));
     g_autofree char *body = json_dumps(loading->request, JSON_COMPACT);
@@ -91,17 +98,19 @@ static Status mind_existing_rows(Loading *loading, Error *error) {
     if (!exists)
         return STATUS_OK;
     const char *unit = option_value(call, "granularity");
-    json_object_set_new(loading->request, "intervalsBy", json_string(unit ? unit : "day"));
+    g_autoptr(json_t) day = day_of(call);
+    json_object_set_new(loading->request, "intervalsBy", unit ? json_string(unit) : json_incref(day));
     TRY(ask(loading, error));
     json_object_del(loading->request, "intervalsBy");
     json_t *intervals = json_object_get(loading->answer, "intervals");
     if (!option_given(call, "replace"))
-        return overwrite_refuse(call->client, loading->task, intervals, error);
+        return overwrite_refuse(call->client, loading->task, intervals,
+                                unit ? NULL : option_value(call, "time-zone"), error);
     /* Rows that cannot be read now, as in a lost segment, can still be replaced. */
     if (overwrite_count_rows(call->client, loading->task, intervals, &loading->counted_rows, &(Error){0}) !=
         STATUS_OK)
         loading->counted_rows = 0;
-    return overwrite_arrange(call->client, loading->task, intervals, chunk_origin(loading), error);
+    return overwrite_arrange(call->client, loading->task, intervals, day, chunk_origin(loading), error);
 }
 
 static json_t *dimensions_of(const json_t *task) {
@@ -206,7 +215,7 @@ static Status print_spec(Loading *loading, Error *error) {
         json_object_set_new(io, "appendToExisting", json_false());
         json_t *granularities = json_object_get(task_part(loading->task, "dataSchema"), "granularitySpec");
         if (chunk_origin(loading) == CHUNKS_SUGGESTED)
-            json_object_set_new(granularities, "segmentGranularity", json_string("day"));
+            json_object_set_new(granularities, "segmentGranularity", day_of(call));
     }
     print_notes(stderr, json_object_get(loading->answer, "notes"));
     if (!saw_all(loading))

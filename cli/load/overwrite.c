@@ -32,7 +32,8 @@ static Status parse_intervals(json_t *intervals, Arena *arena, Intervals *out, E
     return intervals_from_json(&(Field){intervals}, arena, out, error);
 }
 
-Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, Error *error) {
+Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, const char *zone_name,
+                        Error *error) {
     int64_t count = 0;
     if (json_array_size(intervals))
         TRY(overwrite_count_rows(client, task, intervals, &count, error));
@@ -41,8 +42,11 @@ Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, E
     g_auto(Arena) arena = {0};
     Intervals spans;
     TRY(parse_intervals(intervals, &arena, &spans, error));
-    TimestampText first = timestamp_format(spans.items[0].start, NULL);
-    TimestampText last = timestamp_format(spans.items[spans.count - 1].end - 1, NULL);
+    TimeZone *zone = NULL;
+    if (zone_name)
+        TRY(zone_find(text_of(zone_name), &zone, error));
+    TimestampText first = timestamp_format(spans.items[0].start, zone);
+    TimestampText last = timestamp_format(spans.items[spans.count - 1].end - 1, zone);
     error_format(error, STATUS_CONFLICT, "%s already has %s at the times of this input, from %.10s to %.10s",
                  task_datasource(task), spell_count(&arena, count, "row"), first.text, last.text);
     return error_hint(
@@ -85,8 +89,8 @@ static Status refuse_declared_chunks(const json_t *task, const json_t *unit, Err
     return error_hint(error, "Add --granularity %s to replace those rows too.", json_string_value(unit));
 }
 
-static Status spare_other_days(Client *client, const json_t *task, json_t *intervals, ChunkOrigin origin,
-                               Error *error) {
+static Status spare_other_days(Client *client, const json_t *task, json_t *intervals, json_t *day,
+                               ChunkOrigin origin, Error *error) {
     json_t *granularities = json_object_get(task_part(task, "dataSchema"), "granularitySpec");
     json_t *unit = json_object_get(granularities, "segmentGranularity");
     g_auto(Arena) arena = {0};
@@ -104,15 +108,16 @@ static Status spare_other_days(Client *client, const json_t *task, json_t *inter
     if (needs_days && origin == CHUNKS_DECLARED)
         return refuse_declared_chunks(task, unit, error);
     if (needs_days)
-        json_object_set_new(granularities, "segmentGranularity", json_string("day"));
+        json_object_set(granularities, "segmentGranularity", day);
     return STATUS_OK;
 }
 
-Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, ChunkOrigin origin, Error *error) {
+Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *day, ChunkOrigin origin,
+                         Error *error) {
     if (json_array_size(intervals) == 0)
         return STATUS_OK;
     if (origin != CHUNKS_GIVEN)
-        TRY(spare_other_days(client, task, intervals, origin, error));
+        TRY(spare_other_days(client, task, intervals, day, origin, error));
     json_object_set(json_object_get(task_part(task, "dataSchema"), "granularitySpec"), "intervals",
                     intervals);
     json_object_update_new(task_part(task, "ioConfig"),

@@ -9,17 +9,19 @@ MUST_USE Status datasource_exists(Client *client, const char *name, bool *exists
 MUST_USE Status overwrite_count_rows(Client *client, const json_t *task, json_t *intervals, int64_t *count,
                                      Error *error);
 
-/* `intervals` are those in which the input of `task` has rows. STATUS_CONFLICT if its datasource has too. */
-MUST_USE Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, Error *error);
+/* `intervals` are those in which the input of `task` has rows. STATUS_CONFLICT if its datasource has too. The
+ * message has dates in `zone_name`, or if that is NULL in UTC. */
+MUST_USE Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, const char *zone_name,
+                                 Error *error);
 
 /* Who chose the length of a task's chunks. */
 typedef enum { CHUNKS_GIVEN, CHUNKS_DECLARED, CHUNKS_SUGGESTED } ChunkOrigin;
 
 /* Makes `task` replace those intervals and nothing else. Unless its chunks were given, the intervals are
- * days. Chunks that would take other days with them become days, or if they are declared give
- * STATUS_CONFLICT. */
-MUST_USE Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, ChunkOrigin origin,
-                                  Error *error);
+ * days, of the granularity `day`. Chunks that would take other days with them become days, or if they are
+ * declared give STATUS_CONFLICT. */
+MUST_USE Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *day,
+                                  ChunkOrigin origin, Error *error);
 
 /* Such as "ioConfig". */
 static inline json_t *task_part(const json_t *task, const char *key) {

@@ -17,7 +17,9 @@ const Option load_options[] = {
     {"dry-run", NULL, "Print the task spec and load nothing. Only the ends of a large file are sent."},
     {"time", "COLUMN", "The column that holds the time."},
     {"time-format", "FORMAT", "iso, posix, millis, micro, nano, or a pattern such as dd/MM/yyyy HH:mm."},
-    {"time-zone", "ZONE", "The zone of times that name none, such as Asia/Seoul. The default is UTC."},
+    {"time-zone", "ZONE",
+     "The zone of times that name none, such as Asia/Seoul, and of the days that a load replaces. The "
+     "default is UTC."},
     {"no-time", NULL, "The rows have no time. They all get the start of 1970."},
     {"type", "COLUMN=TYPE", "A column's type: string, long, double, float or auto.", .repeats = true},
     {"exclude", "COLUMN", "Leave a column out.", .repeats = true},

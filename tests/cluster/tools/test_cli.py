@@ -203,6 +203,28 @@ def test_load_overwrites_only_when_told_and_only_its_own_days(henge, datasource)
     assert len(henge("segments", datasource).stdout.splitlines()) == 1 + 4
 
 
+def test_the_days_of_a_load_are_those_of_its_time_zone(henge, datasource):
+    def load(date, n, *options, code=0):
+        name = henge.write(f"{datasource}.csv", f"ts,n\n{date} 00:30,{n}\n{date} 23:30,{n}\n")
+        return henge("load", name, "--time-zone=Europe/Berlin", *options, code=code)
+
+    for n, date in enumerate(["2024-03-30", "2024-03-31", "2024-04-01"]):  # the second has 23 hours
+        load(date, n)
+    assert (
+        "2 rows at the times of this input, from 2024-03-31 to 2024-03-31"
+        in load("2024-03-31", 7, code=4).stderr
+    )
+    load("2024-03-31", 7, "--replace")
+    assert [row["n"] for row in henge.rows(f"SELECT n FROM {datasource} ORDER BY __time")] == [
+        0,
+        0,
+        7,
+        7,
+        2,
+        2,
+    ]
+
+
 @pytest.mark.parametrize("unit", ["HOUR", "DAY", "MONTH", "'PT3H'"])
 def test_replacing_in_a_declared_table_spares_other_days(henge, datasource, unit):
     def replace(rows, *options, code=0):
