@@ -2,6 +2,7 @@
 
 #include "broker/query/cells.h"
 #include "common/base/text/json_text.h"
+#include "common/base/text/lanes.h"
 
 typedef struct {
     const Native *native;
@@ -16,7 +17,7 @@ static void write_row(const Writer *writer, const Batch *rows, size_t row, bool 
     size_t count = writer->native->result.count;
     for (size_t c = 0; c < count; c++) {
         Text label = writer->labels[c];
-        buffer_append(out, label.data + (c == 0), as_array ? c > 0 : label.size - (c == 0));
+        buffer_append_short(out, (Text){label.data + (c == 0), as_array ? c > 0 : label.size - (c == 0)});
         cell_write_json(out, &rows->columns[c], row);
     }
 }

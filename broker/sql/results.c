@@ -1,6 +1,7 @@
 #include "broker/sql/results.h"
 
 #include "common/base/text/json_text.h"
+#include "common/base/text/lanes.h"
 #include "common/base/text/number.h"
 #include "common/expr/map.h"
 #include "common/vector/nested/document.h"
@@ -32,32 +33,36 @@ typedef struct {
     Buffer scratch;
 } Writer;
 
+static LaneHits needs_quotes(Lanes bytes) {
+    return (bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
+}
+
+static LaneHits is_quote(Lanes bytes) { return bytes == '"'; }
+
 static void write_csv_text(Buffer *out, Text text) {
-    static const bool is_special[256] = {[','] = true, ['"'] = true, ['\n'] = true, ['\r'] = true};
-    bool needs_quotes = false;
-    for (size_t i = 0; i < text.size; i++)
-        needs_quotes |= is_special[(uint8_t)text.data[i]];
-    if (!needs_quotes) {
-        buffer_append_text(out, text);
+    if (text_find_any(text, needs_quotes) == text.size) {
+        buffer_append_short(out, text);
         return;
     }
-    char *start = buffer_reserve(out, 2 * text.size + 2), *at = start;
-    *at++ = '"';
-    for (size_t i = 0; i < text.size; i++)
-        if ((*at++ = text.data[i]) == '"')
-            *at++ = '"';
-    *at++ = '"';
-    out->size += (size_t)(at - start);
+    buffer_append_byte(out, '"');
+    for (size_t size; (size = text_find_any(text, is_quote)) < text.size; text = text_from(text, size + 1)) {
+        buffer_append_short(out, (Text){text.data, size + 1});
+        buffer_append_byte(out, '"');
+    }
+    buffer_append_short(out, text);
+    buffer_append_byte(out, '"');
 }
 
 static void write_text(const Writer *writer, Buffer *out, Text text) {
     (writer->format->style == ROW_CSV ? write_csv_text : json_write_text)(out, text);
 }
 
-static void write_scalar(const Writer *writer, Buffer *out, SqlType type, const Vector *column, size_t row) {
+static ALWAYS_INLINE void write_scalar(const Writer *writer, Buffer *out, SqlType type, const Vector *column,
+                                       size_t row) {
     bool is_csv = writer->format->style == ROW_CSV;
     if (!column || (column->nulls && column->nulls[row])) {
-        buffer_append(out, "null", is_csv ? 0 : 4);
+        if (!is_csv)
+            buffer_append_string(out, "null");
     } else if (column->type == TYPE_BYTES) {
         g_auto(Arena) arena = {0};
         write_text(writer, out, text_base64(column->texts[row], &arena));
@@ -67,9 +72,11 @@ static void write_scalar(const Writer *writer, Buffer *out, SqlType type, const 
         write_text(writer, out, column->texts[row]);
     } else if (sql_is_time(type)) {
         TimestampText time = timestamp_format(column->longs[row], writer->zone);
-        buffer_append(out, "\"", !is_csv);
-        buffer_append(out, time.text, time.size);
-        buffer_append(out, "\"", !is_csv);
+        if (!is_csv)
+            buffer_append_byte(out, '"');
+        buffer_append_short(out, (Text){time.text, time.size});
+        if (!is_csv)
+            buffer_append_byte(out, '"');
     } else if (type == SQL_BOOLEAN) {
         buffer_append_string(out, column->longs[row] ? "true" : "false");
     } else if (column->type == TYPE_LONG) {
@@ -149,7 +156,7 @@ static void write_rows(void *state, const Batch *rows, Buffer *out) {
             if (writer->prefixes[c].size == 1)
                 buffer_append_byte(out, (uint8_t)*writer->prefixes[c].data);
             else
-                buffer_append_text(out, writer->prefixes[c]);
+                buffer_append_short(out, writer->prefixes[c]);
             if (rows->columns[c].shape == SHAPE_LIST)
                 write_list(writer, out, writer->columns[c].type, &rows->columns[c], row);
             else if (type_is_nested(rows->columns[c].type) && !row_is_null(&rows->columns[c], row))

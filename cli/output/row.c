@@ -1,14 +1,18 @@
 #include "cli/output/row.h"
 
+#include "common/base/text/lanes.h"
+
+static LaneHits ends_plain_text(Lanes bytes) { return (bytes == '"') | (bytes == '\\'); }
+static LaneHits ends_number(Lanes bytes) { return (bytes == ',') | (bytes == ']'); }
+
 /* `at` is an opening quote. Returns the place after the closing one, or `end`. */
-static const char *skip_string(const char *at, const char *end, bool *escaped) {
-    for (at++; at < end && *at != '"'; at++) {
-        if (G_UNLIKELY(*at == '\\')) {
-            *escaped = true;
-            at += at + 1 < end;
-        }
+static inline const char *skip_string(const char *at, const char *end, bool *escaped) {
+    for (at++;; at += MIN(2, end - at)) {
+        at += text_find_any((Text){at, (size_t)(end - at)}, ends_plain_text);
+        if (at == end || *at == '"')
+            return at + (at < end);
+        *escaped = true;
     }
-    return at + (at < end);
 }
 
 static const char *skip_other(const char *at, const char *end) {
@@ -37,8 +41,7 @@ bool row_cut(Text line, Buffer *tokens) {
             at = skip_string(start, end, &escaped);
             token->kind = escaped ? TOKEN_ESCAPED_STRING : TOKEN_STRING;
         } else if (*start == '-' || g_ascii_isdigit(*start)) {
-            while (at < end && *at != ',' && *at != ']')
-                at++;
+            at += text_find_any((Text){at, (size_t)(end - at)}, ends_number);
             token->kind = TOKEN_NUMBER;
         } else {
             at = skip_other(start, end);

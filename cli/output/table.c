@@ -5,6 +5,7 @@
 #include "cli/output/row.h"
 #include "cli/output/terminal.h"
 #include "common/base/text/bom.h"
+#include "common/base/text/lanes.h"
 #include "common/base/text/number.h"
 
 /* An aligned table is held back this long to find its widths. A wider value that comes later juts out. */
@@ -72,14 +73,19 @@ static Text visible(Table *table, Text text) {
     return text_of_bytes(buffer_bytes(&table->shown));
 }
 
+static LaneHits is_exponent_mark(Lanes bytes) { return bytes == 'E'; }
+
 /* The broker writes 12345678.9 as Java does, 1.23456789E7. This keeps the digits and drops the exponent. */
 static Text plain_number(Table *table, Text number) {
     enum { LEAST_EXPONENT = -7, MOST_EXPONENT = 14 };
-    size_t point = text_find(number, 0, text_of(".")), mark = text_find(number, 0, text_of("E"));
+    size_t mark = text_find_any(number, is_exponent_mark);
+    if (mark == number.size)
+        return number;
+    size_t point = text_find(number, 0, text_of("."));
     int64_t exponent;
     double value;
-    if (mark == NOT_IN_TEXT || point > mark || !long_parse(text_from(number, mark + 1), &exponent) ||
-        exponent < LEAST_EXPONENT || exponent > MOST_EXPONENT || !double_parse(number, &value))
+    if (point > mark || !long_parse(text_from(number, mark + 1), &exponent) || exponent < LEAST_EXPONENT ||
+        exponent > MOST_EXPONENT || !double_parse(number, &value))
         return number;
     int fraction_digits = (int)(mark - point - 1) - (number.data[mark - 1] == '0');
     table->shown.size = 0;
@@ -109,7 +115,7 @@ static void write_aligned(Table *table) {
             append_repeated(&table->out, ' ', owed);
             owed = 0;
         }
-        buffer_append_text(&table->out, cell);
+        buffer_append_short(&table->out, cell);
         owed += COLUMN_GAP + (column->has_numbers ? 0 : padding);
     }
     buffer_append_byte(&table->out, '\n');
@@ -173,30 +179,34 @@ static void append_doubling(Buffer *out, Text text, char special, void (*append)
 static void write_tsv_value(Table *table, Token token) {
     Text text = token_text(token, &table->decoded);
     if (token.kind == TOKEN_NUMBER)
-        buffer_append_text(&table->out, text);
+        buffer_append_short(&table->out, text);
     else if (token.kind == TOKEN_STRING)
         append_visibly(&table->out, text);
     else
         append_doubling(&table->out, text, '\\', append_visibly);
 }
 
+static LaneHits is_comma(Lanes bytes) { return bytes == ','; }
+
 /* Null is nothing and the empty string is "", as a load reads them. */
 static void write_csv_value(Table *table, Token token) {
     Text text = token_text(token, &table->decoded);
     if (token.kind == TOKEN_NUMBER || token.kind == TOKEN_NULL) {
-        buffer_append_text(&table->out, text);
+        buffer_append_short(&table->out, text);
         return;
     }
     bool guards = table->format == FORMAT_EXCEL;
     bool is_formula = guards && text.size && text.data[0] && strchr("=+-@\t\r", text.data[0]);
     /* Some spreadsheets cut at semicolons or tabs. */
-    bool quoted = text.size == 0 || token.kind != TOKEN_STRING || memchr(text.data, ',', text.size) || guards;
-    buffer_append(&table->out, "\"'", quoted + is_formula);
-    if (quoted || table->on_terminal)
+    bool quoted =
+        text.size == 0 || token.kind != TOKEN_STRING || guards || text_find_any(text, is_comma) < text.size;
+    buffer_append_short(&table->out, (Text){"\"'", quoted + is_formula});
+    if (token.kind != TOKEN_STRING || table->on_terminal)
         append_doubling(&table->out, text, '"', table->on_terminal ? append_visibly : buffer_append_text);
     else
-        buffer_append_text(&table->out, text);
-    buffer_append(&table->out, "\"", quoted);
+        buffer_append_short(&table->out, text);
+    if (quoted)
+        buffer_append_byte(&table->out, '"');
 }
 
 static void write_delimited(Table *table) {
@@ -210,7 +220,7 @@ static void write_delimited(Table *table) {
 }
 
 /* JSON leaves some controls as they are. They can only be inside strings, where an escape means the same. */
-static void append_json(Table *table, Text json) {
+static inline void append_json(Table *table, Text json) {
     size_t start = 0;
     for (size_t at = 0; table->on_terminal && at < json.size; at++) {
         size_t size = control_size(json, at);
@@ -222,7 +232,7 @@ static void append_json(Table *table, Text json) {
         buffer_append_string(&table->out, escape);
         start = at + size;
     }
-    buffer_append_text(&table->out, text_from(json, start));
+    buffer_append_short(&table->out, text_from(json, start));
 }
 
 static void write_object(Table *table) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "common/base/text/lanes.h"
 #include "common/base/time/timestamp.h"
 
 size_t control_size(Text text, size_t at) {
@@ -19,12 +20,16 @@ size_t control_size(Text text, size_t at) {
                                                                                                         : 0;
 }
 
+static LaneHits may_start_control(Lanes bytes) {
+    return (bytes < 0x20) | (bytes == 0x7f) | (bytes == 0xc2) | (bytes == 0xe2);
+}
+
 void append_visibly(Buffer *out, Text text) {
     size_t start = 0;
-    for (size_t at = 0; at < text.size; at++) {
+    for (size_t at = 0; (at += text_find_any(text_from(text, at), may_start_control)) < text.size; at++) {
         uint8_t byte = (uint8_t)text.data[at];
-        size_t size = G_LIKELY(byte >= 0x20 && byte < 0x7f) ? 0 : control_size(text, at);
-        if (G_LIKELY(size == 0))
+        size_t size = control_size(text, at);
+        if (size == 0)
             continue;
         buffer_append_text(out, text_between(text, start, at));
         const char *named = byte == '\n' ? "\\n" : byte == '\t' ? "\\t" : byte == '\r' ? "\\r" : NULL;
@@ -34,12 +39,12 @@ void append_visibly(Buffer *out, Text text) {
         start = at + size;
         at = start - 1;
     }
-    buffer_append_text(out, text_from(text, start));
+    buffer_append_short(out, text_from(text, start));
 }
 
 size_t text_width(Text text) {
-    size_t width = 0;
-    for (size_t at = 0; at < text.size;) {
+    size_t width = text_find_any(text, lanes_not_ascii);
+    for (size_t at = width; at < text.size;) {
         if (G_LIKELY((uint8_t)text.data[at] < 0x80)) {
             width++;
             at++;

@@ -1,21 +1,26 @@
 #include "common/base/bytes.h"
 
-/* memmem is linear at any length, but spends longer on its tables than a short text takes to search. */
-enum { LANES = 16, SHORT_TEXT_BYTES = 256 };
+#include "common/base/text/lanes.h"
 
-typedef char Lanes __attribute__((vector_size(LANES), aligned(1), may_alias));
+/* A bit for each of the places from `at` on that has the first, the middle and the last byte of `part`. */
+static inline unsigned outlines(const char *at, Text part) {
+    size_t middle = part.size / 2, last = part.size - 1;
+    return lanes_bits((lanes_load(at) == (uint8_t)part.data[0]) &
+                      (lanes_load(at + middle) == (uint8_t)part.data[middle]) &
+                      (lanes_load(at + last) == (uint8_t)part.data[last]));
+}
 
-/* Tries the LANES places from `at` on. Few of them have both the first and the last byte of `part`. */
-static inline const char *find_in_lanes(const char *at, Text part) {
-    Lanes hits = (Lanes)((*(const Lanes *)at == part.data[0]) &
-                         (*(const Lanes *)(at + part.size - 1) == part.data[part.size - 1]));
-    uint64_t halves[2];
-    memcpy(halves, &hits, sizeof halves);
-    for (int half = 0; half < 2; half++) {
-        for (uint64_t bits = halves[half] & UINT64_C(0x0101010101010101); bits; bits &= bits - 1) {
-            const char *place = at + 8 * half + __builtin_ctzll(bits) / 8;
-            if (memcmp(place, part.data, part.size) == 0)
-                return place;
+/* Tries the places from `start` to `end`, which are at least LANE_COUNT. memmem is many times slower on usual
+ * text, but linear on any, so it takes over once false alarms have cost more than the text is long. */
+static const char *find_in_lanes(const char *start, const char *end, Text part) {
+    size_t compared_bytes = 0, size = (size_t)(end - start) + part.size - 1;
+    for (const char *next = start; next < end; next += LANE_COUNT) {
+        const char *at = MIN(next, end - LANE_COUNT);
+        for (unsigned bits = outlines(at, part); bits; bits &= bits - 1) {
+            if (memcmp(at + __builtin_ctz(bits), part.data, part.size) == 0)
+                return at + __builtin_ctz(bits);
+            if ((compared_bytes += part.size) > 4 * size)
+                return memmem(at, size - (size_t)(at - start), part.data, part.size);
         }
     }
     return NULL;
@@ -27,12 +32,10 @@ size_t text_find(Text text, size_t from, Text part) {
     if (part.size == 0)
         return from;
     const char *at = text.data + from, *end = text.data + text.size - part.size + 1, *found = NULL;
-    if (part.size == 1 || text.size - from > SHORT_TEXT_BYTES) {
-        found = memmem(at, text.size - from, part.data, part.size);
-    } else if (end - at >= LANES) {
-        for (; !found && end - at > LANES; at += LANES)
-            found = find_in_lanes(at, part);
-        found = found ? found : find_in_lanes(end - LANES, part);
+    if (part.size == 1) {
+        found = memchr(at, part.data[0], text.size - from);
+    } else if (end - at >= LANE_COUNT) {
+        found = find_in_lanes(at, end, part);
     } else {
         for (; !found && at < end; at++)
             found = *at == part.data[0] && memcmp(at, part.data, part.size) == 0 ? at : NULL;

@@ -1,5 +1,6 @@
 #include "common/vector/frame.h"
 
+#include "common/base/text/lanes.h"
 #include "common/vector/list.h"
 #include "common/vector/narrow.h"
 
@@ -16,10 +17,9 @@ static void pack_texts(Buffer *out, const Text *texts, size_t count) {
         sizes[i] = (uint8_t)texts[i].size;
     for (size_t i = 0; !are_short && i < count; i++)
         store_u32(sizes + i * sizeof(uint32_t), (uint32_t)texts[i].size);
-    uint8_t *next = pack_room(out, total);
+    char *next = pack_room(out, total);
     for (size_t i = 0; i < count; i++)
-        if (texts[i].size)
-            next = mempcpy(next, texts[i].data, texts[i].size);
+        next = put_short_text(next, texts[i]);
 }
 
 static void pack_numbers(Buffer *out, const uint64_t *words, size_t count) {

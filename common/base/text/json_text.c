@@ -2,15 +2,10 @@
 
 #include <math.h>
 
+#include "common/base/text/lanes.h"
 #include "common/base/text/number.h"
 
-static bool needs_escape(uint8_t byte) { return byte < 0x20 || byte == '"' || byte == '\\'; }
-
-static bool word_needs_escape(uint64_t word) {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t below = (word - ones * 0x20) | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-    return below & ~word & ones * 0x80;
-}
+static LaneHits needs_escape(Lanes bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); }
 
 static void write_escape(Buffer *out, uint8_t byte, bool ends_text) {
     static const char letters[] = {
@@ -25,17 +20,13 @@ static void write_escape(Buffer *out, uint8_t byte, bool ends_text) {
 
 void json_write_text(Buffer *out, Text text) {
     buffer_append_byte(out, '"');
-    for (size_t at = 0; at < text.size;) {
-        size_t start = at;
-        while (at + 8 <= text.size && !word_needs_escape(load_u64(text.data + at)))
-            at += 8;
-        while (at < text.size && !needs_escape((uint8_t)text.data[at]))
-            at++;
-        buffer_append(out, text.data + start, at - start);
-        if (at < text.size) {
-            write_escape(out, (uint8_t)text.data[at], at + 1 == text.size);
-            at++;
-        }
+    for (;;) {
+        size_t size = text_find_any(text, needs_escape);
+        buffer_append_short(out, (Text){text.data, size});
+        if (size == text.size)
+            break;
+        write_escape(out, (uint8_t)text.data[size], size + 1 == text.size);
+        text = text_from(text, size + 1);
     }
     buffer_append_byte(out, '"');
 }
@@ -46,10 +37,10 @@ void json_write_long(Buffer *out, int64_t value) {
 }
 
 void json_write_double(Buffer *out, double value, bool single) {
-    char digits[NUMBER_TEXT_BYTES];
-    Text text = {digits, single ? float_format((float)value, digits) : double_format(value, digits)};
-    if (isfinite(value))
-        buffer_append_text(out, text);
-    else
-        json_write_text(out, text);
+    char *room = buffer_reserve(out, NUMBER_TEXT_BYTES + 2);
+    bool quoted = !isfinite(value);
+    *room = '"';
+    size_t size = single ? float_format((float)value, room + quoted) : double_format(value, room + quoted);
+    room[quoted + size] = '"';
+    out->size += size + (quoted ? 2 : 0);
 }

@@ -79,7 +79,7 @@ bool double_parse(Text text, double *out) {
 enum { EIGHT_DIGITS = 100000000 };
 
 /* A byte for each digit, the first lowest. Each step splits all the fields of the word at once. */
-static uint64_t spread_digits(uint64_t value) {
+static inline uint64_t spread_digits(uint64_t value) {
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f, twos = hundreds | (fours - hundreds * 100)
                                                                                         << 16;
@@ -87,7 +87,7 @@ static uint64_t spread_digits(uint64_t value) {
     return tens | (twos - tens * 10) << 8;
 }
 
-static char *put_eight_digits(char *out, uint64_t value, bool with_leading_zeros) {
+static inline char *put_eight_digits(char *out, uint64_t value, bool with_leading_zeros) {
     uint64_t digits = spread_digits(value);
     int skipped = with_leading_zeros ? 0 : __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
     store_u64(out, (digits | 0x3030303030303030) >> 8 * skipped);
@@ -115,7 +115,7 @@ static size_t format_like_java(double value, bool single, char *out) {
         return (size_t)(put(at, "Infinity", 8) - out);
 
     Decimal decimal = decimal_shortest(value, single);
-    char digits[NUMBER_TEXT_BYTES];
+    char digits[NUMBER_TEXT_BYTES] = {0};
     int count = (int)long_format(decimal.digits, digits);
     memset(digits + count, '0', 8);
     int point = count + decimal.exponent; /* digits before the point */
@@ -124,8 +124,12 @@ static size_t format_like_java(double value, bool single, char *out) {
 
     bool scientific = point > 7 || point < -2;
     int whole = scientific ? 1 : MAX(point, 0);
-    at = whole ? put(put(at, digits, (size_t)whole), ".", 1) : put(at, "0.00", (size_t)(2 - point));
-    at = put(at, digits + whole, (size_t)MAX(count - whole, 1));
+    /* Copies of a fixed size take no call. What they bring too much is overwritten, or lies past the end. */
+    memcpy(at, whole ? digits : "0.000000", 8);
+    at[MAX(whole, 1)] = '.';
+    at += whole ? whole + 1 : 2 - point;
+    memcpy(at, digits + whole, 20);
+    at += MAX(count - whole, 1);
     if (scientific) {
         at = put(at, "E", 1);
         at = put(at, digits, long_format(point - 1, digits));

@@ -136,37 +136,58 @@ bool timestamp_parse(Text text, TimeZone *zone, int64_t *out) {
     return true;
 }
 
-static char *put_digits(char *out, char before, int64_t value, int count) {
-    if (before)
-        *out++ = before;
-    for (int i = count - 1; i >= 0; i--, value /= 10)
-        out[i] = (char)('0' + value % 10);
-    return out + count;
+static inline char *put_two_digits(char *out, unsigned value) {
+    out[0] = (char)('0' + value / 10);
+    out[1] = (char)('0' + value % 10);
+    return out + 2;
+}
+
+static inline char *put_field(char *out, char before, unsigned value) {
+    *out = before;
+    return put_two_digits(out + 1, value);
+}
+
+static char *put_date(char *at, int64_t day) {
+    Date date = date_of_day(day);
+    if (llabs(date.year) > 9999) {
+        at += long_format(date.year, at);
+    } else {
+        *at = '-';
+        unsigned year = (unsigned)llabs(date.year);
+        at = put_two_digits(put_two_digits(at + (date.year < 0), year / 100), year % 100);
+    }
+    return put_field(put_field(at, '-', (unsigned)date.month), '-', (unsigned)date.day);
 }
 
 TimestampText timestamp_format(int64_t instant, TimeZone *zone) {
     int64_t offset_ms = zone_offset_ms(zone, instant);
     int64_t local = zone ? CLAMP(instant, TIME_MIN, TIME_MAX) + offset_ms : instant;
-    int64_t time_ms = floor_modulo(local, DAY_MS);
-    Date date = date_of_day(floor_divide(local, DAY_MS));
+    unsigned time_ms = (unsigned)floor_modulo(local, DAY_MS), seconds = time_ms / 1000;
+    /* The times of a result mostly share their day with the one before. */
+    static _Thread_local struct {
+        int64_t day;
+        size_t size;
+        char text[NUMBER_TEXT_BYTES];
+    } latest;
+    int64_t day = floor_divide(local, DAY_MS);
+    if (latest.day != day || latest.size == 0) {
+        latest.day = day;
+        latest.size = (size_t)(put_date(latest.text, day) - latest.text);
+    }
 
     TimestampText out;
-    char *at = out.text;
-    if (llabs(date.year) > 9999)
-        at += long_format(date.year, at);
-    else
-        at = put_digits(at, date.year < 0 ? '-' : 0, llabs(date.year), 4);
-    at = put_digits(put_digits(at, '-', date.month, 2), '-', date.day, 2);
-    at = put_digits(put_digits(at, 'T', time_ms / HOUR_MS, 2), ':', time_ms / MINUTE_MS % 60, 2);
-    at = put_digits(put_digits(at, ':', time_ms / SECOND_MS % 60, 2), '.', time_ms % SECOND_MS, 3);
-    int64_t seconds = llabs(offset_ms) / SECOND_MS;
+    memcpy(out.text, latest.text, sizeof latest.text);
+    char *at = put_field(out.text + latest.size, 'T', seconds / 3600);
+    at = put_field(put_field(at, ':', seconds / 60 % 60), ':', seconds % 60);
+    at = put_field(at, '.', time_ms % 1000 / 10);
+    *at++ = (char)('0' + time_ms % 10);
+    seconds = (unsigned)(llabs(offset_ms) / SECOND_MS);
     if (seconds == 0)
         *at++ = 'Z';
     else
-        at = put_digits(put_digits(at, offset_ms < 0 ? '-' : '+', seconds / 3600, 2), ':', seconds / 60 % 60,
-                        2);
+        at = put_field(put_field(at, offset_ms < 0 ? '-' : '+', seconds / 3600), ':', seconds / 60 % 60);
     if (seconds % 60)
-        at = put_digits(at, ':', seconds % 60, 2);
+        at = put_field(at, ':', seconds % 60);
     *at = '\0';
     out.size = (size_t)(at - out.text);
     return out;

@@ -1,4 +1,5 @@
 /* letter_case.c: capitals and small letters. */
+#include "common/base/text/lanes.h"
 #include "common/base/text/locale.h"
 #include "common/expr/expr.h"
 #include "common/expr/functions/text/writer.h"
@@ -8,6 +9,11 @@ enum { LONGEST_CHARACTER = 6 };
 static ALWAYS_INLINE void change_ascii(const char *restrict from, size_t size, char first,
                                        char *restrict to) {
     size_t at = 0;
+    for (; at + LANE_COUNT <= size; at += LANE_COUNT) {
+        Lanes bytes = lanes_load(from + at);
+        bytes ^= (Lanes)(bytes - (uint8_t)first < 26) & 0x20;
+        memcpy(to + at, &bytes, sizeof bytes);
+    }
     for (uint64_t ones = HIGH_BITS >> 7; at + 8 <= size; at += 8) {
         uint64_t word = load_u64(from + at);
         uint64_t letters =
@@ -21,10 +27,8 @@ static ALWAYS_INLINE void change_ascii(const char *restrict from, size_t size, c
 /* Changes each character by itself. Returns false at the first for which `change` gives (gunichar)-1. */
 static ALWAYS_INLINE bool change_characters(TextWriter *writer, Text text, char first,
                                             gunichar (*change)(gunichar)) {
-    bool is_ascii = text_is_ascii(text);
     for (size_t at = 0, end; at < text.size; at = end) {
-        for (end = is_ascii ? text.size : at; end < text.size && !(text.data[end] & 0x80);)
-            end++;
+        end = text.data[at] & 0x80 ? at : at + text_find_any(text_from(text, at), lanes_not_ascii);
         char *room = writer_extend(writer, end > at ? end - at : LONGEST_CHARACTER);
         if (!room)
             break;

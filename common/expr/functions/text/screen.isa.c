@@ -8,7 +8,7 @@
 static inline bool has_outline(Text text, Text part) {
     const size_t offsets[] = {0, part.size / 2, part.size - 1};
     uint64_t found = 0;
-    for (size_t at = 0; at + part.size <= text.size; at += 64) {
+    for (size_t at = 0; at + part.size <= text.size && !found; at += 64) {
         uint64_t places = _bzhi_u64(UINT64_MAX, (unsigned)MIN(text.size - part.size + 1 - at, 64)),
                  hits = places;
         for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)

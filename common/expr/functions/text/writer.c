@@ -6,7 +6,7 @@
 enum { ORDINARY_BATCH_BYTES = 1 << 20 };
 
 static void require_room(TextWriter *writer, size_t extra_bytes) {
-    if (writer->status == STATUS_OK && extra_bytes > ORDINARY_BATCH_BYTES)
+    if (writer->status == STATUS_OK && writer->moved_bytes + extra_bytes > ORDINARY_BATCH_BYTES)
         writer->status =
             budget_require_room(writer->bytes.budget, extra_bytes, "a function's result", writer->error);
 }
@@ -20,15 +20,21 @@ bool writer_allows(TextWriter *writer, size_t size_bytes) {
     return writer->status == STATUS_OK;
 }
 
-Status writer_finish(TextWriter *writer, Vector *out) {
+void writer_move_rows(TextWriter *writer, Vector *out) {
     require_room(writer, writer->bytes.size);
-    if (writer->status == STATUS_OK) {
-        const char *next = arena_copy(writer->call->arena, writer->bytes.data, writer->bytes.size);
-        for (size_t row = 0; row < writer->call->count; row++) {
-            out->texts[row].data = next;
-            next += out->texts[row].size;
-        }
+    if (writer->status != STATUS_OK)
+        return;
+    const char *next = arena_copy(writer->call->arena, writer->bytes.data, writer->bytes.size);
+    for (; writer->moved_rows < writer->row; writer->moved_rows++) {
+        out->texts[writer->moved_rows].data = next;
+        next += out->texts[writer->moved_rows].size;
     }
+    writer->moved_bytes += writer->bytes.size;
+    writer->bytes.size = 0;
+}
+
+Status writer_finish(TextWriter *writer, Vector *out) {
+    writer_move_rows(writer, out);
     buffer_clear(&writer->bytes);
     return writer->status;
 }

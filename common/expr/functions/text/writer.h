@@ -5,13 +5,17 @@
 #include "common/expr/functions/text/units.h"
 #include "common/expr/map.h"
 
-enum { COMPOSED_TEXT_LIMIT_BYTES = 16 << 20 };
+enum {
+    COMPOSED_TEXT_LIMIT_BYTES = 16 << 20,
+    WRITER_PIECE_BYTES = 64 << 10, /* so that the buffer stays in the cache, and stops growing */
+};
 
 typedef struct {
     const Call *call;
     size_t row;
     bool is_null; /* set it to make the row's result null */
-    Buffer bytes; /* of all rows so far */
+    Buffer bytes; /* of the rows from moved_rows on */
+    size_t moved_rows, moved_bytes;
     size_t row_start;
     Error *error;
     Status status; /* the first failure, which ends the kernel after this row */
@@ -59,7 +63,9 @@ void writer_append_units(TextWriter *writer, Text text, size_t start, size_t end
 /* Appends `text` in capitals or in small letters, by Unicode's rules for no particular language. */
 void writer_append_in_case(TextWriter *writer, Text text, bool upper);
 
-/* Moves the bytes to the call's arena, and points the texts, which have their sizes, into them. */
+/* Moves the bytes of the rows before `row` to the call's arena, and points their texts, which have their
+ * sizes, into them. */
+void writer_move_rows(TextWriter *writer, Vector *out);
 Status writer_finish(TextWriter *writer, Vector *out);
 
 /* Calls `write` for each row that is not null. */
@@ -67,6 +73,8 @@ static ALWAYS_INLINE Status map_writing_with(const Call *call, Vector *out, void
                                              void *scratch, Error *error) {
     TextWriter writer = {call, .bytes.budget = call->arena->budget, .error = error, .scratch = scratch};
     for (; writer.row < call->count && writer.status == STATUS_OK; writer.row++) {
+        if (writer.bytes.size >= WRITER_PIECE_BYTES)
+            writer_move_rows(&writer, out);
         writer.row_start = writer.bytes.size;
         if (!row_is_null(out, writer.row))
             write(&writer);
