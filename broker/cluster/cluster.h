@@ -75,7 +75,7 @@ ServerListings view_servers(View *view);
 
 /* The visible segments of one datasource within some intervals. It belongs to its view. */
 typedef struct {
-    Schema schema;      /* merged over those segments; empty if there are none */
+    Schema schema;      /* merged over those segments; empty if there are none, and from view_select_where */
     Interval data;      /* from their earliest row to just after their latest, clipped to what is visible
                            of each; empty if there are none */
     uint64_t row_count; /* of those segments, whole */

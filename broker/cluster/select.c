@@ -56,7 +56,7 @@ static Status require_whole_blocks(View *view, const char *datasource, Intervals
 }
 
 static Status try_select(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
-                         Selection *selection, Error *error) {
+                         bool with_schema, Selection *selection, Error *error) {
     const Cluster *cluster = view->cluster;
     g_auto(Arena) scratch = {0};
     g_auto(Locked) catalog_locked = lock_to_read(&cluster->follower->lock),
@@ -80,7 +80,8 @@ static Status try_select(View *view, const char *datasource, Intervals intervals
         return view_start_again(view, "a segment lost its last replica during the query", error);
     TRY(status);
 
-    selection->schema = sightings_schema(sightings, &view->arena);
+    if (with_schema)
+        selection->schema = sightings_schema(sightings, &view->arena);
     selection->segment_count = sightings.count;
     selection->server_count = selection->routes->count;
     for (size_t i = 0; i < sightings.count; i++) {
@@ -93,23 +94,28 @@ static Status try_select(View *view, const char *datasource, Intervals intervals
     return STATUS_OK;
 }
 
-Status view_select(View *view, const char *datasource, Intervals intervals, const Selection **out,
-                   Error *error) {
-    return view_select_where(view, datasource, intervals, (ShardFilter){0}, out, error);
-}
-
-Status view_select_where(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
-                         const Selection **out, Error *error) {
+static Status select_patiently(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
+                               bool with_schema, const Selection **out, Error *error) {
     TRY(user_require(view->user, RIGHT_READ, datasource, error));
     Selection *selection = arena_new(&view->arena, Selection);
     selection->routes = arena_new(&view->arena, struct Routes);
     for (;;) {
         uint64_t seen = wakeup_count(&view->cluster->changes);
-        Status status = try_select(view, datasource, intervals, filter, selection, error);
+        Status status = try_select(view, datasource, intervals, filter, with_schema, selection, error);
         if (status == STATUS_OK)
             *out = selection;
         if (status != STATUS_UNAVAILABLE)
             return status;
         TRY(view_wait(view, seen, error));
     }
+}
+
+Status view_select(View *view, const char *datasource, Intervals intervals, const Selection **out,
+                   Error *error) {
+    return select_patiently(view, datasource, intervals, (ShardFilter){0}, true, out, error);
+}
+
+Status view_select_where(View *view, const char *datasource, Intervals intervals, ShardFilter filter,
+                         const Selection **out, Error *error) {
+    return select_patiently(view, datasource, intervals, filter, false, out, error);
 }

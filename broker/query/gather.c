@@ -104,7 +104,8 @@ static bool is_large(void *context, const ScanPlan *scan) {
     Query *query = context;
     const Selection *selection;
     Error error;
-    if (view_select(query->view, scan->datasource, scan->intervals, &selection, &error) == STATUS_OK)
+    if (view_select_where(query->view, scan->datasource, scan->intervals, (ShardFilter){0}, &selection,
+                          &error) == STATUS_OK)
         return selection->row_count >= LARGE_ROW_COUNT;
     builder_fail(&query->builder, &error);
     return false;

@@ -1,4 +1,4 @@
-/* names.h: a short list of names, such as some columns of a table. It does not own them. */
+/* names.h: a list of names, such as some columns of a table. It does not own them. */
 #pragma once
 
 #include "common/base/arena.h"
@@ -6,6 +6,7 @@
 typedef struct {
     const char **items;
     size_t count;
+    GHashTable *places; /* names_add indexes a long list: name → 1 + its place. A copy may have fewer names */
 } Names;
 
 bool names_contain(Names names, const char *name);

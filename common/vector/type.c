@@ -60,12 +60,24 @@ const SchemaColumn *schema_find(Schema schema, const char *name) {
     return NULL;
 }
 
+static GHashTable *schema_index(Schema schema) {
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < schema.count; i++)
+        g_hash_table_insert(by_name, (char *)schema.columns[i].name, &schema.columns[i]);
+    return by_name;
+}
+
 void schema_merge(Arena *arena, Schema *schema, Schema other) {
     Schema before = *schema; /* `other` repeats no name, so what it adds need not be searched */
+    g_autoptr(GHashTable) by_name = NULL;
     for (size_t i = 0; i < other.count; i++) {
         SchemaColumn added = other.columns[i];
         bool in_step = i < before.count && g_str_equal(before.columns[i].name, added.name);
-        const SchemaColumn *found = in_step ? &before.columns[i] : schema_find(before, added.name);
+        if (!in_step && !by_name && before.count)
+            by_name = schema_index(before);
+        const SchemaColumn *found = in_step   ? &before.columns[i]
+                                    : by_name ? g_hash_table_lookup(by_name, added.name)
+                                              : NULL;
         if (found) {
             SchemaColumn *column = &schema->columns[found - before.columns];
             column->type = type_unify(column->type, added.type);

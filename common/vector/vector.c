@@ -183,7 +183,13 @@ static size_t size_of_rows(const Batch *batch, size_t count) {
 }
 
 Batch batch_split_off(Batch *batch, size_t size_bytes, Arena *arena) {
+    /* Each part costs something for each column, so those of a wide table are larger. */
+    enum { FEWEST_ROWS_OF_NUMBERS = 32 };
+    size_t least_row_bytes = MAX(batch->column_count, 1) * sizeof(int64_t);
+    size_bytes = MAX(size_bytes, FEWEST_ROWS_OF_NUMBERS * least_row_bytes);
     size_t count = MIN(batch->row_count, BATCH_ROWS);
+    if (count * least_row_bytes > 2 * size_bytes)
+        count = size_bytes / least_row_bytes;
     for (size_t found; count > 1 && (found = size_of_rows(batch, count)) > 2 * size_bytes;)
         count = MAX(count * size_bytes / found, 1);
     Batch first = {count, batch->column_count, batch->columns};

@@ -54,7 +54,7 @@ Status flatten_parse(SpecParser *parser, const Field *field, const Flatten **out
         TRY(parse_path(parser, &item, &name, &flatten->paths[i], error));
         if (names_contain(flatten->names, name))
             return field_error(&item, error, STATUS_INVALID, "the name \"%.100s\" is used twice", name);
-        arena_append(parser->arena, flatten->names.items, flatten->names.count, name);
+        names_add(parser->arena, &flatten->names, name);
     }
     *out = flatten;
     return STATUS_OK;

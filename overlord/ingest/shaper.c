@@ -35,19 +35,20 @@ static bool takes_number(const ColumnSpec *column) {
            (column->type == TYPE_LONG || type_is_real(column->type));
 }
 
-static bool is_only_a_number(const DataSchema *schema, const char *field) {
-    bool is_time = g_strcmp0(field, schema->timestamp.column) == 0, is_used = is_time;
-    if (is_time && schema->timestamp.format != TIME_MILLIS && schema->timestamp.format != TIME_POSIX)
-        return false;
-    for (const ColumnSpec *column = schema->columns + 1; column < schema->columns + schema->column_count;
-         column++) {
-        if (g_strcmp0(column->field, field) != 0)
-            continue;
-        if (!takes_number(column))
-            return false;
-        is_used = true;
+/* The fields that are used, and only as numbers. */
+static Names fields_of_numbers(const DataSchema *schema, Names computed_with, Arena *arena) {
+    Names wanted = {0}, refused = {0}, numbers = {0};
+    bool time_is_number = schema->timestamp.format == TIME_MILLIS || schema->timestamp.format == TIME_POSIX;
+    names_add(arena, time_is_number ? &wanted : &refused, schema->timestamp.column);
+    for (size_t c = 1; c < schema->column_count; c++)
+        names_add(arena, takes_number(&schema->columns[c]) ? &wanted : &refused, schema->columns[c].field);
+    for (size_t i = 0; i < wanted.count; i++) {
+        const char *field = wanted.items[i];
+        if (!names_contain(refused, field) && !names_contain(computed_with, field) &&
+            (!schema->discovery || names_contain(schema->exclusions, field)))
+            names_add(arena, &numbers, field);
     }
-    return is_used && (!schema->discovery || names_contain(schema->exclusions, field));
+    return numbers;
 }
 
 ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) {
@@ -80,10 +81,7 @@ ReadRequest shaper_request(Load *load, const InputFormat *format, Arena *arena) 
             !names_contain(computed_with, column->field))
             names_add(arena, &request.text_fields, column->field);
     }
-    for (size_t i = 0; i < request.fields.count; i++)
-        if (!names_contain(computed_with, request.fields.items[i]) &&
-            is_only_a_number(schema, request.fields.items[i]))
-            names_add(arena, &request.number_fields, request.fields.items[i]);
+    request.number_fields = fields_of_numbers(schema, computed_with, arena);
     return request;
 }
 

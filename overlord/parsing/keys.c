@@ -74,8 +74,9 @@ Status spec_refuse_any_of(const Field *field, const char *what, const char *cons
 
 Status spec_names(SpecParser *parser, const Field *object, const char *key, Names *out, Error *error) {
     Field list;
-    TRY(field_optional_array(object, key, &list, &out->count, error));
-    out->items = arena_array(parser->arena, const char *, out->count);
+    size_t count;
+    TRY(field_optional_array(object, key, &list, &count, error));
+    *out = (Names){arena_array(parser->arena, const char *, count), count};
     for (size_t i = 0; i < out->count; i++) {
         Field item = field_item(&list, i);
         TRY(field_as_string(&item, &out->items[i], error));

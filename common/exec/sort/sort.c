@@ -5,6 +5,7 @@
 #include "common/exec/projection.h"
 #include "common/exec/sort/runs.h"
 #include "common/expr/interner.h"
+#include "common/vector/sort.h"
 
 /* Row numbers and list offsets have 32 bits. */
 enum { MOST_HELD_ROWS = 1 << 26 };
@@ -157,6 +158,22 @@ static bool should_spill(const Sort *sort, size_t held_bytes, size_t row_count) 
            (execution->spill_area && row_count >= MOST_HELD_ROWS);
 }
 
+/* Leaves the rows that are first among their batch, so that the others' columns are never looked up or
+ * copied. */
+static Status keep_first_rows(const SortLayout *layout, Batch *rows, Arena *arena, Error *error) {
+    const SortPlan *plan = layout->plan;
+    SortColumn *keys = arena_array(arena, SortColumn, plan->key_count);
+    for (size_t k = 0; k < plan->key_count; k++) {
+        Vector *key = &rows->columns[layout->key_columns[k]];
+        TRY(vector_flatten(key, rows->row_count, arena, error));
+        keys[k] = (SortColumn){*key, plan->keys[k].descending};
+    }
+    uint32_t *order = arena_array(arena, uint32_t, rows->row_count);
+    sort_rows(keys, plan->key_count, rows->row_count, arena->budget, order);
+    *rows = batch_take(rows, order, plan->limit, arena);
+    return STATUS_OK;
+}
+
 static Status take_rows(void *context, size_t worker, const Batch *batch, Error *error) {
     Sort *sort = context;
     Sorter *sorter = sorter_of(sort, worker);
@@ -177,6 +194,9 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
             return STATUS_OK;
         rows = batch_take(&rows, within, count, arena);
     }
+    const SortPlan *plan = sort->layout.plan;
+    if (plan->partition_count == 0 && plan->limit < rows.row_count / 2)
+        TRY(keep_first_rows(&sort->layout, &rows, arena, error));
     TRY(batch_flatten(&rows, arena, error));
     while (rows.row_count) {
         Batch part = batch_split_off(&rows, PART_BYTES, arena);

@@ -37,18 +37,26 @@ static Names read_names(const Dialect *dialect, FieldCursor *cursor, Cell *field
 
 /* A name that differs from one of the request's only in case stands for it. Druid would load nulls. */
 static size_t match_fields(Names names, const ReadRequest *request) {
-    size_t known_count = 0;
-    for (size_t f = 0; f < request->fields.count; f++) {
-        const char *field = request->fields.items[f];
-        bool known = names_contain(names, field);
-        for (size_t i = 0, count = known ? 0 : names.count; i < count; i++)
-            if (g_ascii_strcasecmp(names.items[i], field) == 0 &&
-                !names_contain(request->fields, names.items[i])) {
-                names.items[i] = field;
-                known = true;
-            }
-        known_count += known;
+    g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal),
+                          missing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                          NULL); /* in small letters */
+    for (size_t i = 0; i < names.count; i++)
+        g_hash_table_add(present, (char *)names.items[i]);
+    for (size_t f = request->fields.count; f-- > 0;)
+        if (!g_hash_table_contains(present, request->fields.items[f]))
+            g_hash_table_insert(missing, g_ascii_strdown(request->fields.items[f], -1),
+                                (char *)request->fields.items[f]);
+    for (size_t i = 0; g_hash_table_size(missing) && i < names.count; i++) {
+        g_autofree char *small = g_ascii_strdown(names.items[i], -1);
+        char *field = g_hash_table_lookup(missing, small);
+        if (field && !names_contain(request->fields, names.items[i])) {
+            names.items[i] = field;
+            g_hash_table_add(present, field);
+        }
     }
+    size_t known_count = 0;
+    for (size_t f = 0; f < request->fields.count; f++)
+        known_count += g_hash_table_contains(present, request->fields.items[f]);
     return known_count;
 }
 
@@ -85,12 +93,13 @@ static Status check_names(Names names, const char *file_name, const ReadRequest 
     if (names.count > INPUT_MAX_COLUMNS)
         return error_set(error, STATUS_LIMIT, "%s has more columns than the limit of %d", file_name,
                          INPUT_MAX_COLUMNS);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         if (!utf8_is_valid(name, strlen(name)))
             return error_set(error, STATUS_INVALID, "the header of %s is not UTF-8", file_name);
         bool used = request->discovers || names_contain(request->fields, name);
-        if (used && names_contain((Names){names.items, i}, name))
+        if (used && !g_hash_table_add(seen, (char *)name))
             return error_set(error, STATUS_INVALID, "the header of %s names the column \"%.100s\" twice",
                              file_name, name);
     }
