@@ -5,6 +5,10 @@ const SchemaColumn *column_schema(const Column *column) { return &column->schema
 KeyStatistics column_statistics(const Column *column) { return column->statistics; }
 const Dictionary *column_dictionary(const Column *column) { return &column->dictionary; }
 
+bool column_lookups_repeat(const Column *column) {
+    return column->strings.group_bits || column->dictionary.size < column->row_count / 2;
+}
+
 KeyStatistics column_page_statistics(const Column *column, size_t page) {
     const Page *facts = &column->pages[page];
     return (KeyStatistics){facts->keys.min, facts->keys.max, facts->null_count};

@@ -24,6 +24,10 @@ KeyStatistics column_page_statistics(const Column *column, size_t page);
 /* Of a string column. Lookups are thread-safe and never fail. */
 const Dictionary *column_dictionary(const Column *column);
 
+/* Whether reading its rows would decode the same strings again and again: a group's others, or repeated ones.
+ */
+bool column_lookups_repeat(const Column *column);
+
 /* The id of the first string that is not below `value`, or the dictionary's size. */
 uint32_t column_find(const Column *column, Text value, bool *equal);
 

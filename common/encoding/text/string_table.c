@@ -185,12 +185,34 @@ static void get_decoded(Decoder *decoder, const uint32_t *indexes, size_t count,
     }
 }
 
+/* Each string is a group of its own, so it is decoded straight into its place. */
+static void get_coded_apart(const StringTable *table, const uint32_t *indexes, size_t count, Arena *arena,
+                            Text *out) {
+    const uint32_t *order = ascending_order(indexes, count, arena);
+    for (size_t i = 0, before = 0; i < count; i++) {
+        size_t place = order ? order[i] : i;
+        if (i > 0 && indexes[place] == indexes[before]) {
+            out[place] = out[before];
+            continue;
+        }
+        size_t size = (uint32_t)packed_get(&table->sizes, indexes[place]);
+        uint8_t *room = arena_alloc_aligned(arena, size + SYMBOLS_SLACK_BYTES, 1);
+        symbols_decode(table->symbols, stored_group(table, indexes[place]).data, size, room);
+        out[place] = (Text){(const char *)room, size};
+        before = place;
+    }
+}
+
 void string_table_get(const StringTable *table, const uint32_t *indexes, size_t count, Arena *arena,
                       Text *out) {
     if (string_table_whole(table)) {
         StringTable local = *table; /* which no store to `out` can change */
         for (size_t i = 0; i < count; i++)
             out[i] = text_of_bytes(stored_group(&local, indexes[i]));
+        return;
+    }
+    if (table->group_bits == 0 && table->symbols) {
+        get_coded_apart(table, indexes, count, arena, out);
         return;
     }
     Decoder decoder;

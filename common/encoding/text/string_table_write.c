@@ -5,19 +5,11 @@ enum {
     SMALL_GROUP_BITS = 5,
     COMPRESSED_GROUP_BYTES = 16 << 10, /* what a general compressor needs to do well */
     FEWEST_BYTES_FOR_SYMBOLS = 16 << 10,
+    LONG_STRING_BYTES = 512,
     PREFETCH_DISTANCE = 32,
 };
 
 static const double worthwhile_symbol_ratio = 0.8;
-
-static unsigned choose_group_bits(StringForm form, size_t count, size_t total, size_t longest) {
-    unsigned bits = form.share_prefixes ? SMALL_GROUP_BITS : 0;
-    if (form.compression > COMPRESSION_NONE)
-        bits = MIN(bit_width(COMPRESSED_GROUP_BYTES * count / (total + 1)), GROUP_MAX_BITS);
-    while (bits && longest << bits > GROUP_MAX_BYTES)
-        bits--;
-    return bits;
-}
 
 static size_t shared_size(Text a, Text b) {
     size_t size = MIN(a.size, b.size), at = 0;
@@ -29,6 +21,27 @@ static size_t shared_size(Text a, Text b) {
     while (at < size && a.data[at] == b.data[at])
         at++;
     return at;
+}
+
+/* Reading one string decodes those before it in its group. For long ones only much sharing makes up for that.
+ */
+static bool sharing_pays(const Text *strings, size_t count, size_t total) {
+    if (total < count * LONG_STRING_BYTES)
+        return true;
+    size_t shared = 0;
+    for (size_t i = 1; i < count; i++)
+        shared += shared_size(strings[i - 1], strings[i]);
+    return shared > total / 16;
+}
+
+static unsigned choose_group_bits(StringForm form, const Text *strings, size_t count, size_t total,
+                                  size_t longest) {
+    unsigned bits = form.share_prefixes && sharing_pays(strings, count, total) ? SMALL_GROUP_BITS : 0;
+    if (form.compression > COMPRESSION_NONE)
+        bits = MIN(bit_width(COMPRESSED_GROUP_BYTES * count / (total + 1)), GROUP_MAX_BITS);
+    while (bits && longest << bits > GROUP_MAX_BYTES)
+        bits--;
+    return bits;
 }
 
 typedef struct {
@@ -81,7 +94,7 @@ void string_table_put(StringForm form, const Text *strings, size_t count, Arena 
         total += strings[i].size;
         longest = MAX(longest, strings[i].size);
     }
-    StringTable table = {count, choose_group_bits(form, count, total, longest),
+    StringTable table = {count, choose_group_bits(form, strings, count, total, longest),
                          MAX(form.compression, COMPRESSION_NONE)};
     g_auto(Groups) groups = {((count - 1) >> table.group_bits) + 1, .bytes = {arena->budget}};
     groups.starts = arena_array(arena, int64_t, groups.count + 1);

@@ -3,7 +3,7 @@
 #include "tests/unit/support/segments.h"
 #include "tests/unit/support/unit.h"
 
-typedef enum { HEX, URLS, LONG_PREFIXES, ANY_BYTES, KIND_COUNT } Kind;
+typedef enum { HEX, URLS, LONG_PREFIXES, ANY_BYTES, LONG_TEXTS, KIND_COUNT } Kind;
 
 static Text generate_one(uint64_t *seed, Kind kind, Arena *arena) {
     static const char *const words[] = {"news", "sport", "날씨",     "café", "index",
@@ -17,6 +17,8 @@ static Text generate_one(uint64_t *seed, Kind kind, Arena *arena) {
         g_string_append_c(text, random_below(seed, 100) ? 'x' : 'y');
     for (size_t left = random_below(seed, 40); kind == ANY_BYTES && left; left--)
         g_string_append_c(text, (char)random_next(seed));
+    while (kind == LONG_TEXTS && (text->len < 512 || random_below(seed, 20)))
+        g_string_append(text, words[random_below(seed, G_N_ELEMENTS(words))]);
     return arena_text(arena, (Text){text->str, text->len});
 }
 
@@ -81,7 +83,7 @@ TEST(test_every_form_gives_back_its_strings) {
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
         for (size_t c = 0; c < G_N_ELEMENTS(counts); c++) {
             g_auto(Arena) arena = {0};
-            size_t count = counts[c];
+            size_t count = MIN(counts[c], kind == LONG_TEXTS ? 200 : SIZE_MAX);
             const Text *strings = generate(&seed, kind, &count, &arena);
             for (unsigned form = 0; form < 2 * COMPRESSION_COUNT; form++) {
                 StringTable table = encode((StringForm){form % 2, form / 2}, strings, count, &arena);
@@ -104,10 +106,23 @@ TEST(test_symbols_halve_hexadecimal_and_leave_noise_alone) {
     assert_null(encode((StringForm){true}, strings, count, &arena).symbols);
 }
 
+TEST(test_long_strings_stand_alone_unless_they_share_much) {
+    g_auto(Arena) arena = {0};
+    uint64_t seed = 3;
+    size_t count = 200;
+    Text *strings = generate(&seed, LONG_TEXTS, &count, &arena);
+    StringTable table = encode((StringForm){true}, strings, count, &arena);
+    assert_true(table.group_bits == 0 && table.symbols);
+    for (size_t i = 1; i < count; i++)
+        strings[i] = text_of(arena_printf(&arena, "%0900zu", i));
+    assert_true(encode((StringForm){true}, strings, count, &arena).group_bits > 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_form_gives_back_its_strings),
         cmocka_unit_test(test_symbols_halve_hexadecimal_and_leave_noise_alone),
+        cmocka_unit_test(test_long_strings_stand_alone_unless_they_share_much),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
