@@ -94,8 +94,7 @@ Status file_read(const char *path, Buffer *out, Error *error) {
     }
 }
 
-/* Makes the name `path` durable. */
-static Status sync_parent(const char *path, Error *error) {
+Status file_sync_folder_of(const char *path, Error *error) {
     g_autofree char *parent = g_path_get_dirname(path);
     g_auto(Descriptor) folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return folder >= 0 && fsync(folder) == 0 ? STATUS_OK : error_errno(error, "cannot sync %s", parent);
@@ -113,7 +112,7 @@ Status folder_create(const char *path, Error *error) {
     TRY(create_parent(whole, error));
     if (mkdir(whole, 0777) != 0 && !(errno == EEXIST && g_file_test(whole, G_FILE_TEST_IS_DIR)))
         return error_errno(error, "cannot create the folder %s", path);
-    return sync_parent(whole, error);
+    return file_sync_folder_of(whole, error);
 }
 
 static int remove_entry(const char *path, const struct stat *facts G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
@@ -144,7 +143,7 @@ Status new_file_publish(NewFile *file, Durability durability, Error *error) {
     if (rename(file->temporary_path, file->path) != 0)
         return error_errno(error, "cannot create %s", file->path);
     g_clear_pointer(&file->temporary_path, g_free);
-    return durability == FILE_DURABLE ? sync_parent(file->path, error) : STATUS_OK;
+    return durability == FILE_DURABLE ? file_sync_folder_of(file->path, error) : STATUS_OK;
 }
 
 void new_file_clear(NewFile *file) {
@@ -195,7 +194,7 @@ Status file_move(const char *source, const char *path, bool *moved, Error *error
     if (*moved && fsync(file) != 0)
         return error_errno(error, "cannot write %s", source);
     *moved = *moved && rename(source, path) == 0;
-    return *moved ? sync_parent(path, error) : STATUS_OK;
+    return STATUS_OK;
 }
 
 Status file_lock(const char *path, Descriptor *out, Error *error) {

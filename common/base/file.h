@@ -53,7 +53,11 @@ bool file_name_is_temporary(const char *name);
 MUST_USE Status file_write(const char *path, Bytes bytes, Durability durability, Error *error);
 MUST_USE Status file_copy(const char *source, const char *path, Durability durability, Error *error);
 
-/* Renames `source`, as FILE_DURABLE, if that can be done: not to another file system, for one. */
+/* Makes the names in the folder of `path` durable. */
+MUST_USE Status file_sync_folder_of(const char *path, Error *error);
+
+/* Renames `source` if that can be done: not to another file system, for one. Its bytes are then durable, and
+ * its name after file_sync_folder_of. */
 MUST_USE Status file_move(const char *source, const char *path, bool *moved, Error *error);
 
 /* A new file without a name, so that not even a crash leaves it behind. */

@@ -6,12 +6,16 @@
 #include "common/segment/reader.h"
 
 struct Segment {
-    Bytes file; /* mapped, with READ_SLACK_BYTES more */
-    Arena arena;
+    /* What every query asks of each of thousands of segments lies together. */
+    size_t row_count;
+    Interval data;
+    bool sorted_by_time;
     Column *columns;
     Schema schema;
+    Bytes file; /* mapped, with READ_SLACK_BYTES more */
+
     GHashTable *by_name;
-    bool sorted_by_time;
+    Arena arena;
 };
 
 void segment_destroy(Segment *segment) {
@@ -106,6 +110,8 @@ static Status open_columns(Segment *segment, Bytes directory, Error *error) {
     if (!column_holds_times(time))
         return error_set(error, STATUS_CORRUPT,
                          "the first column is not " TIME_COLUMN " with a valid time in every row");
+    segment->row_count = time->row_count;
+    segment->data = column_interval(time);
     segment->sorted_by_time = time_ascends(time, &scratch);
     return STATUS_OK;
 }
@@ -125,15 +131,25 @@ Status segment_open(const char *path, Segment **out, Error *error) {
 }
 
 size_t segment_size_bytes(const Segment *segment) { return segment->file.size; }
-size_t segment_row_count(const Segment *segment) { return segment->columns[0].row_count; }
-size_t segment_page_count(const Segment *segment) { return segment->columns[0].page_count; }
+size_t segment_row_count(const Segment *segment) { return segment->row_count; }
+size_t segment_page_count(const Segment *segment) { return page_count_of(segment->row_count); }
 uint32_t segment_page_rows(const Segment *segment, size_t page) {
     return page_rows(segment_row_count(segment), page);
 }
-Interval segment_data_interval(const Segment *segment) { return column_interval(&segment->columns[0]); }
+Interval segment_data_interval(const Segment *segment) { return segment->data; }
 bool segment_sorted_by_time(const Segment *segment) { return segment->sorted_by_time; }
 Schema segment_schema(const Segment *segment) { return segment->schema; }
 
 const Column *segment_column(const Segment *segment, const char *name) {
     return g_hash_table_lookup(segment->by_name, name);
+}
+
+const Column *segment_time(const Segment *segment) { return segment->columns; }
+
+const Column *segment_column_near(const Segment *segment, const char *name, size_t *place) {
+    if (*place < segment->schema.count && g_str_equal(segment->columns[*place].schema.name, name))
+        return &segment->columns[*place];
+    const Column *found = segment_column(segment, name);
+    *place = found ? (size_t)(found - segment->columns) : *place;
+    return found;
 }

@@ -30,3 +30,7 @@ Schema segment_schema(const Segment *segment);
 
 /* NULL if the segment has none of that name. */
 const Column *segment_column(const Segment *segment, const char *name);
+const Column *segment_time(const Segment *segment);
+
+/* For one who goes from segment to segment: it tries *place first, and leaves there where the column was. */
+const Column *segment_column_near(const Segment *segment, const char *name, size_t *place);

@@ -10,6 +10,7 @@ struct SegmentWriter {
     GMutex lock; /* guards the rest */
     Arena arena;
     NewFile file;
+    Buffer unwritten; /* small columns, which are not worth a call each */
     Text origin;
     size_t size_bytes;
 };
@@ -46,13 +47,27 @@ void segment_writer_destroy(SegmentWriter *writer) {
     if (!writer)
         return;
     new_file_clear(&writer->file);
+    buffer_clear(&writer->unwritten);
     arena_clear(&writer->arena);
     g_mutex_clear(&writer->lock);
     g_free(writer);
 }
 
+static Status flush(SegmentWriter *writer, Error *error) {
+    Bytes bytes = buffer_bytes(&writer->unwritten);
+    writer->unwritten.size = 0;
+    return bytes.size ? file_write_all(writer->file.descriptor, bytes, writer->file.path, error) : STATUS_OK;
+}
+
 static Status append(SegmentWriter *writer, const Buffer *bytes, Error *error) {
+    enum { MOST_UNWRITTEN_BYTES = 32 << 10 };
     writer->size_bytes += bytes->size;
+    if (writer->unwritten.size + bytes->size > MOST_UNWRITTEN_BYTES)
+        TRY(flush(writer, error));
+    if (bytes->size <= MOST_UNWRITTEN_BYTES) {
+        buffer_append(&writer->unwritten, bytes->data, bytes->size);
+        return STATUS_OK;
+    }
     return file_write_all(writer->file.descriptor, buffer_bytes(bytes), writer->file.path, error);
 }
 
@@ -151,6 +166,7 @@ Status segment_writer_finish(SegmentWriter *writer, Arena *arena, SegmentSummary
     put_uint(&ending, checksum, 8);
     buffer_append(&ending, SEGMENT_MAGIC, MAGIC_BYTES);
     TRY(append(writer, &ending, error));
+    TRY(flush(writer, error));
     TRY(new_file_publish(&writer->file, FILE_CACHED, error));
     summary.size_bytes = writer->size_bytes;
     *out = summary;

@@ -1,3 +1,4 @@
+#include "common/base/file.h"
 #include "common/storage/store_kind.h"
 
 static const char *variable(const char *name, const char *second_name) {
@@ -68,6 +69,12 @@ Status store_put_file(Store *store, const char *key, const char *path, Error *er
 
 Status store_move_file(Store *store, const char *key, const char *path, Error *error) {
     return (store->kind->move_file ? store->kind->move_file : store->kind->put_file)(store, key, path, error);
+}
+
+Status store_settle_moves(const Store *store, const char *key, Error *error) {
+    g_autofree char *path = NULL;
+    TRY(store_local_path(store, key, &path, error));
+    return path ? file_sync_folder_of(path, error) : STATUS_OK;
 }
 
 Status store_get_bytes(Store *store, const char *key, Buffer *out, Error *error) {

@@ -51,8 +51,12 @@ MUST_USE Status store_create(Store *store, Error *error);
 MUST_USE Status store_put_bytes(Store *store, const char *key, Bytes bytes, Error *error);
 MUST_USE Status store_put_file(Store *store, const char *key, const char *path, Error *error);
 
-/* A put after which `path` may be gone, which spares a directory on the same file system the copy. */
+/* A put after which `path` may be gone, which spares a directory on the same file system the copy. The
+ * object can be read at once, but may be lost to a power cut until store_settle_moves. */
 MUST_USE Status store_move_file(Store *store, const char *key, const char *path, Error *error);
+
+/* Covers all moves so far to keys that differ from `key` only after its last slash. */
+MUST_USE Status store_settle_moves(const Store *store, const char *key, Error *error);
 
 /* Appends the object to `out`. */
 MUST_USE Status store_get_bytes(Store *store, const char *key, Buffer *out, Error *error);

@@ -167,6 +167,9 @@ Status uploader_finish(Uploader *uploader, const Shard **shards, size_t *count, 
     while (uploader->waiting_count)
         g_cond_wait(&uploader->progressed, &uploader->lock);
     TRY(check(uploader, error));
+    if (uploader->uploaded->len) /* An attempt's files share a folder. */
+        TRY(store_settle_moves(uploader->store, shard_path(attempt_shard_key(uploader->attempt, 0)).text,
+                               error));
     g_ptr_array_sort(uploader->uploaded, by_place);
     *shards = copy_shards(uploader->uploaded, 0, &uploader->arena);
     *count = uploader->taken_count = uploader->uploaded->len;

@@ -57,7 +57,8 @@ Status parcel_write(Venue venue, Load *load, Shuffle *chunks, Interval keys, uin
         out->groups[i] = (ParcelGroup){groups[i], size_bytes};
     }
     g_autofree char *key = parcel_key(venue, subtask);
-    return store_move_file(venue.store, key, file.temporary_path, error);
+    TRY(store_move_file(venue.store, key, file.temporary_path, error));
+    return store_settle_moves(venue.store, key, error);
 }
 
 static uint64_t offset_of_key(const Parcel *parcel, int64_t key) {

@@ -26,15 +26,23 @@ static Address address_of(const char *url) {
                      tls ? none : number, tls ? number : none};
 }
 
+/* JSON that many segments have in common, and that is dear to write. */
+typedef struct {
+    GHashTable *columns;     /* a schema's columns → Value */
+    GHashTable *plain_specs; /* a partition's number → Value */
+} SharedCells;
+
 static Status each_segment(Query *query, SqlRows *rows,
-                           void (*add)(SqlRows *rows, const SegmentListing *segment), Error *error) {
+                           void (*add)(SqlRows *rows, const SegmentListing *segment, SharedCells *cells),
+                           Error *error) {
+    g_autoptr(GHashTable) columns = g_hash_table_new(NULL, NULL), plain_specs = g_hash_table_new(NULL, NULL);
     const char **names;
     TRY(view_datasources(query->view, &names, error));
     for (; *names; names++) {
         SegmentListings segments;
         TRY(view_segments(query->view, *names, ALL_TIME, &segments, error));
         for (size_t i = 0; i < segments.count; i++) {
-            add(rows, &segments.items[i]);
+            add(rows, &segments.items[i], &(SharedCells){columns, plain_specs});
             TRY(execution_check(query->execution, error));
         }
     }
@@ -63,7 +71,8 @@ static const SqlColumn segments_columns[] = {
     {"replication_factor", SQL_BIGINT},
 };
 
-static json_t *column_names(Schema schema) {
+static json_t *column_names(const Shard *shard) {
+    Schema schema = shard->schema;
     json_t *names = json_array();
     for (size_t i = 0; i < schema.count; i++)
         if (!g_str_equal(schema.columns[i].name, TIME_COLUMN) && column_is_listed(schema.columns[i].name))
@@ -71,16 +80,30 @@ static json_t *column_names(Schema schema) {
     return names;
 }
 
-static void add_segment(SqlRows *rows, const SegmentListing *segment) {
+static Value shared_cell(Arena *arena, GHashTable *known, void *key, json_t *(*describe)(const Shard *shard),
+                         const Shard *shard) {
+    Value *cell = g_hash_table_lookup(known, key);
+    if (!cell) {
+        cell = arena_new(arena, Value);
+        *cell = cell_json(arena, describe(shard));
+        g_hash_table_insert(known, key, cell);
+    }
+    return *cell;
+}
+
+static void add_segment(SqlRows *rows, const SegmentListing *segment, SharedCells *cells) {
     Arena *arena = rows->builder->arena;
     const Shard *shard = &segment->shard;
     Value yes = value_long(1), no = value_long(0);
+    Value spec = shard->spec ? cell_json(arena, shard_spec_json(shard))
+                             : shared_cell(arena, cells->plain_specs, GUINT_TO_POINTER(shard->partition),
+                                           shard_spec_json, shard);
     rows_add(rows, cell_string(segment->id), cell_string(segment->datasource),
              cell_time(arena, shard->chunk.start), cell_time(arena, shard->chunk.end),
              value_long((int64_t)shard->size_bytes), cell_time(arena, shard->version_ms),
              value_long(shard->partition), value_long((int64_t)segment->server_count),
-             value_long((int64_t)shard->row_count), yes, yes, segment->server_count ? yes : no, no, no,
-             cell_json(arena, shard_spec_json(shard)), cell_json(arena, column_names(shard->schema)));
+             value_long((int64_t)shard->row_count), yes, yes, segment->server_count ? yes : no, no, no, spec,
+             shared_cell(arena, cells->columns, shard->schema.columns, column_names, shard));
 }
 
 static Status fill_segments(Query *query, SqlRows *rows, Error *error) {
@@ -89,7 +112,7 @@ static Status fill_segments(Query *query, SqlRows *rows, Error *error) {
 
 static const SqlColumn server_segments_columns[] = {{"server", SQL_VARCHAR}, {"segment_id", SQL_VARCHAR}};
 
-static void add_replicas(SqlRows *rows, const SegmentListing *segment) {
+static void add_replicas(SqlRows *rows, const SegmentListing *segment, SharedCells *cells G_GNUC_UNUSED) {
     for (size_t i = 0; i < segment->server_count; i++)
         rows_add(rows, cell_string(segment->servers[i]), cell_string(segment->id));
 }

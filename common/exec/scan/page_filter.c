@@ -72,7 +72,8 @@ static PageFilter *compile_leaf(Arena *arena, SegmentReader *reader, const Expr 
         !read_is_of_column(&reader->scan->reads[condition->only_column]))
         return step;
     step->read = (size_t)condition->only_column;
-    if (!reader->sources[step->read].column) {
+    const Source *source = segment_reader_source(reader, step->read);
+    if (!source->column) {
         Value truth;
         Error ignored;
         if (expr_evaluate_at(test, value_null(reader->scan->reads[step->read].column.type), arena, &truth,
@@ -80,12 +81,11 @@ static PageFilter *compile_leaf(Arena *arena, SegmentReader *reader, const Expr 
             return step;
         return step_new(arena, reader, !truth.is_null && truth.as_long == wanted ? STEP_ALL_OF : STEP_ANY_OF);
     }
-    test = step->value_test = conversion_of_test(reader->sources[step->read].conversion,
-                                                 reader->sources[step->read].column, test, arena);
+    test = step->value_test = conversion_of_test(source->conversion, source->column, test, arena);
     if (!test)
         return step;
-    step->column = reader->sources[step->read].column;
-    step->column_reader = reader->sources[step->read].reader;
+    step->column = source->column;
+    step->column_reader = source->reader;
     KeySpace space = space_of(step->column);
     KeySet keys;
     if (key_set_of(arena, &space, test, wanted, &keys))

@@ -10,38 +10,57 @@ SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan) {
     return (SegmentReader){scan, home, .sources = arena_zeroed(home, Source, scan->read_count)};
 }
 
-Status segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena,
-                            Error *error) {
+void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena) {
     reader->segment = segment;
-    reader->time = segment_column(segment, TIME_COLUMN);
+    reader->segment_arena = arena;
+    reader->visit++;
+    reader->time = segment_time(segment);
     reader->time_reader = column_reader_new(arena, reader->time);
     reader->first_position = (int64_t)((uint64_t)label << 32);
-    for (size_t i = 0; i < reader->scan->read_count; i++) {
-        const Read *read = &reader->scan->reads[i];
-        Source *source = &reader->sources[i];
-        PathSource found = {read_is_of_column(read) ? segment_column(segment, read->column.name) : NULL};
-        if (found.column && read->kind == READ_PATH)
-            found = column_path_source(found.column, read->path, read->view, read->column.type);
-        source->column = found.column;
-        source->memo = NULL;
-        if (!source->column)
-            continue;
-        source->reader =
-            source->column == reader->time ? reader->time_reader : column_reader_new(arena, source->column);
-        const SchemaColumn *stored = column_schema(source->column);
-        if (read->kind == READ_STORED && stored->multi_value && !read->column.multi_value &&
-            !type_is_nested(read->column.type))
-            return error_set(
-                error, STATUS_CORRUPT,
-                "a segment has several values a row in \"%.200s\", which the catalog does not say",
-                stored->name);
-        source->conversion = conversion_for(read, found, &source->conversions, reader->home);
-    }
-    return STATUS_OK;
 }
 
-bool segment_reader_has_keys(const SegmentReader *reader, size_t read) {
-    return reader->sources[read].column && !reader->sources[read].conversion;
+static bool has_unexpected_lists(const Read *read, const Column *column) {
+    return read->kind == READ_STORED && column_schema(column)->multi_value && !read->column.multi_value &&
+           !type_is_nested(read->column.type);
+}
+
+Source *segment_reader_source(SegmentReader *reader, size_t index) {
+    Source *source = &reader->sources[index];
+    if (source->visit == reader->visit)
+        return source;
+    const Read *read = &reader->scan->reads[index];
+    PathSource found = {read_is_of_column(read)
+                            ? segment_column_near(reader->segment, read->column.name, &source->place)
+                            : NULL};
+    if (found.column && read->kind == READ_PATH)
+        found = column_path_source(found.column, read->path, read->view, read->column.type);
+    if (found.column && has_unexpected_lists(read, found.column)) {
+        reader->misfit = read->column.name;
+        found.column = NULL;
+    }
+    source->visit = reader->visit;
+    source->column = found.column;
+    source->memo = NULL;
+    if (!source->column)
+        return source;
+    source->reader = source->column == reader->time
+                         ? reader->time_reader
+                         : column_reader_new(reader->segment_arena, source->column);
+    source->conversion = conversion_for(read, found, &source->conversions, reader->home);
+    return source;
+}
+
+bool segment_reader_has_keys(SegmentReader *reader, size_t read) {
+    const Source *source = segment_reader_source(reader, read);
+    return source->column && !source->conversion;
+}
+
+Status segment_reader_check(const SegmentReader *reader, Error *error) {
+    if (!reader->misfit)
+        return STATUS_OK;
+    return error_set(error, STATUS_CORRUPT,
+                     "a segment has several values a row in \"%.200s\", which the catalog does not say",
+                     reader->misfit);
 }
 
 static Vector read_positions(const SegmentReader *reader, size_t page, Rows rows, Arena *arena) {
@@ -62,7 +81,7 @@ static Vector read_buckets(const SegmentReader *reader, const Granularity *granu
 Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows rows, Arena *arena,
                            Vector *out, Error *error) {
     const Read *wanted = &reader->scan->reads[read];
-    Source *source = &reader->sources[read];
+    Source *source = segment_reader_source(reader, read);
     if (wanted->kind == READ_POSITION) {
         *out = read_positions(reader, page, rows, arena);
     } else if (wanted->kind == READ_BUCKET) {
@@ -74,7 +93,8 @@ Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows
                             vector_new(arena, out->type, 0));
     } else {
         column_read(source->reader, page, rows, arena, out);
-        if (out->shape == SHAPE_CODED && out->dictionary->size > SMALL_DICTIONARY_SIZE) {
+        if (out->shape == SHAPE_CODED && out->dictionary->size > SMALL_DICTIONARY_SIZE &&
+            column_lookups_repeat(source->column)) {
             source->memo =
                 source->memo ? source->memo : memos_add(&source->memos, reader->home, out->dictionary);
             out->dictionary = source->memo;

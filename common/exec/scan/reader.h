@@ -6,6 +6,8 @@
 #include "common/vector/memo.h"
 
 typedef struct {
+    uint64_t visit;       /* the reader's for which the rest holds */
+    size_t place;         /* of the column in the last segment that had it */
     const Column *column; /* NULL if the segment has none */
     ColumnReader *reader;
     Memos memos;
@@ -17,20 +19,28 @@ typedef struct {
     const ScanPlan *scan;
     Arena *home;
     const Segment *segment;
+    Arena *segment_arena;
+    uint64_t visit;  /* counts the segments entered */
     Source *sources; /* one for each read */
     const Column *time;
     ColumnReader *time_reader;
     int64_t first_position;
+    const char *misfit; /* a column that was not as the plan says, and has been read as absent */
 } SegmentReader;
 
 SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan);
 
 /* What it needs for the segment comes from `arena`. `label` becomes the high half of its positions. */
-MUST_USE Status segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label,
-                                     Arena *arena, Error *error);
+void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena);
+
+/* A column is looked for when it is first needed, which in a segment without a matching row is never. */
+Source *segment_reader_source(SegmentReader *reader, size_t read);
+
+/* Fails if there was a misfit. Due before any outcome of the reading is used. */
+MUST_USE Status segment_reader_check(const SegmentReader *reader, Error *error);
 
 /* Whether the read is a stored column of just the plan's type, so that its keys mean what the plan's do. */
-bool segment_reader_has_keys(const SegmentReader *reader, size_t read);
+bool segment_reader_has_keys(SegmentReader *reader, size_t read);
 
 MUST_USE Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows rows, Arena *arena,
                                     Vector *out, Error *error);

@@ -5,7 +5,7 @@
 #include "common/exec/scan/page_filter.h"
 
 /* Below this many rows, waking another thread costs more than it saves. */
-enum { ROWS_PER_WORKER = 2 * PAGE_ROWS };
+enum { ROWS_PER_WORKER = 2 * PAGE_ROWS, BYTES_PER_ROW = 16 };
 /* Below this many chosen rows in a time bucket, reading each row's time is cheaper than a batch a bucket. */
 enum { ROWS_PER_CUT = 96 };
 
@@ -54,8 +54,10 @@ typedef struct {
 
 static bool backward(const Scan *scan) { return scan->by_time && scan->cutoff->descending; }
 
-static Interval page_times(const Column *time, size_t page) {
-    KeyStatistics statistics = column_page_statistics(time, page);
+static Interval page_times(const Segment *segment, size_t page) {
+    if (segment_page_count(segment) == 1) /* which spares each of thousands of small ones two cache misses */
+        return segment_data_interval(segment);
+    KeyStatistics statistics = column_page_statistics(segment_time(segment), page);
     return (Interval){statistics.min, statistics.max + 1};
 }
 
@@ -66,11 +68,14 @@ static PageSpan span_of(const SegmentSlice *slice) {
         return span;
     span.span = interval_intersect(
         data, (Interval){span.visible.items[0].start, span.visible.items[span.visible.count - 1].end});
-    const Column *time = segment_column(slice->segment, TIME_COLUMN);
-    size_t end_page = segment_page_count(slice->segment);
-    while (span.first_page < end_page && !interval_overlaps(page_times(time, span.first_page), span.span))
+    size_t end_page = span.page_count = segment_page_count(slice->segment);
+    if (interval_covers(span.span, data))
+        return span;
+    while (span.first_page < end_page &&
+           !interval_overlaps(page_times(slice->segment, span.first_page), span.span))
         span.first_page++;
-    while (span.first_page < end_page && !interval_overlaps(page_times(time, end_page - 1), span.span))
+    while (span.first_page < end_page &&
+           !interval_overlaps(page_times(slice->segment, end_page - 1), span.span))
         end_page--;
     span.page_count = end_page - span.first_page;
     return span;
@@ -100,6 +105,13 @@ static void scan_take_summary_needs(Operator *self, const SummaryNeed *needs) {
     ((Scan *)self)->summary_needs = needs;
 }
 
+/* A row of long strings or of many columns counts as several. */
+static size_t work_in_rows(const Plan *plan, const PageSpan *span) {
+    size_t all_rows = segment_row_count(span->segment), rows = MIN(span->page_count * PAGE_ROWS, all_rows);
+    size_t column_bytes = segment_size_bytes(span->segment) / segment_schema(span->segment).count;
+    return MAX(rows, column_bytes * rows / all_rows * plan->scan.read_count / BYTES_PER_ROW) + BATCH_ROWS;
+}
+
 static Status scan_open(Operator *self, Error *error G_GNUC_UNUSED) {
     Scan *scan = (Scan *)self;
     qsort(scan->spans, scan->span_count, sizeof *scan->spans, backward(scan) ? later_first : earlier_first);
@@ -107,7 +119,7 @@ static Status scan_open(Operator *self, Error *error G_GNUC_UNUSED) {
     for (PageSpan *span = scan->spans; span < scan->spans + scan->span_count; span++) {
         span->first_unit = scan->unit_count;
         scan->unit_count += span->page_count;
-        row_count += MIN(span->page_count * PAGE_ROWS, segment_row_count(span->segment)) + BATCH_ROWS;
+        row_count += work_in_rows(self->plan, span);
     }
     self->worker_count = CLAMP(row_count / ROWS_PER_WORKER, 1, self->execution->thread_count);
     return STATUS_OK;
@@ -138,11 +150,11 @@ static const PageSpan *claim_pages(Scan *scan, ScanCursor *cursor) {
     return NULL;
 }
 
-static Status enter_span(ScanCursor *cursor, const PageSpan *span, Error *error) {
+static void enter_span(ScanCursor *cursor, const PageSpan *span) {
     Arena *arena = &cursor->segment_arena;
     arena_reset(arena);
     cursor->span = span;
-    TRY(segment_reader_enter(&cursor->reader, span->segment, span->label, arena, error));
+    segment_reader_enter(&cursor->reader, span->segment, span->label, arena);
 
     /* In a sorted segment, one interval is a range of rows, which choose_rows finds by searching. */
     KeySet *times = NULL;
@@ -153,7 +165,6 @@ static Status enter_span(ScanCursor *cursor, const PageSpan *span, Error *error)
         times = arena_copy(arena, &(KeySet){ranges, span->visible.count}, sizeof *times);
     }
     cursor->filter = page_filter_new(arena, &cursor->reader, cursor->reader.scan->filter, times);
-    return STATUS_OK;
 }
 
 static bool beyond(const Cutoff *cutoff, int64_t min, int64_t max) {
@@ -162,16 +173,16 @@ static bool beyond(const Cutoff *cutoff, int64_t min, int64_t max) {
     return cutoff->descending ? max < key && max + 1 < key : min > key && min - 1 > key;
 }
 
-static bool page_cannot_place(const Scan *scan, const ScanCursor *cursor) {
+static bool page_cannot_place(const Scan *scan, ScanCursor *cursor) {
     if (!scan->cutoff || !segment_reader_has_keys(&cursor->reader, scan->cutoff_read))
         return false;
-    KeyStatistics statistics =
-        column_page_statistics(cursor->reader.sources[scan->cutoff_read].column, cursor->page);
+    KeyStatistics statistics = column_page_statistics(
+        segment_reader_source(&cursor->reader, scan->cutoff_read)->column, cursor->page);
     return (scan->cutoff->descending || statistics.null_count == 0) && statistics.min <= statistics.max &&
            beyond(scan->cutoff, statistics.min, statistics.max);
 }
 
-static bool cutoff_filters_rows(const Scan *scan, const ScanCursor *cursor) {
+static bool cutoff_filters_rows(const Scan *scan, ScanCursor *cursor) {
     return scan->cutoff && !scan->by_time && segment_reader_has_keys(&cursor->reader, scan->cutoff_read) &&
            scan->cutoff->key != (scan->cutoff->descending ? INT64_MIN : INT64_MAX);
 }
@@ -181,16 +192,16 @@ static void drop_rows_past_cutoff(const Scan *scan, ScanCursor *cursor, size_t *
     int64_t key = scan->cutoff->key;
     KeyRange within =
         scan->cutoff->descending ? (KeyRange){key - 1, INT64_MAX} : (KeyRange){INT64_MIN, key + 1};
-    ColumnFilter *filter =
-        column_filter_new(&cursor->segment_arena, cursor->reader.sources[scan->cutoff_read].reader,
-                          (KeySet){&within, 1, .nulls = !scan->cutoff->descending});
+    ColumnFilter *filter = column_filter_new(
+        &cursor->segment_arena, segment_reader_source(&cursor->reader, scan->cutoff_read)->reader,
+        (KeySet){&within, 1, .nulls = !scan->cutoff->descending});
     column_filter_apply(filter, cursor->page, *count, &cursor->room->mask);
     *count = mask_count(&cursor->room->mask);
 }
 
 /* Decides how the page's time buckets are found, and returns whether that takes knowing the chosen rows. */
 static bool plan_buckets(const Plan *plan, ScanCursor *cursor, uint32_t chosen_count) {
-    Interval times = interval_intersect(page_times(cursor->reader.time, cursor->page), cursor->span->span);
+    Interval times = interval_intersect(page_times(cursor->span->segment, cursor->page), cursor->span->span);
     bool varies = false;
     cursor->cuts = segment_sorted_by_time(cursor->span->segment);
     for (size_t i = 0; i < plan->schema.count; i++) {
@@ -223,13 +234,13 @@ static bool can_summarize(const Scan *scan, ScanCursor *cursor) {
     for (size_t i = 0; can && i < plan->schema.count; i++)
         can = plan->scan.reads[i].kind == READ_BUCKET ||
               (segment_reader_has_keys(&cursor->reader, i) &&
-               column_can_summarize(cursor->reader.sources[i].reader, cursor->page));
+               column_can_summarize(segment_reader_source(&cursor->reader, i)->reader, cursor->page));
     return can;
 }
 
 static Rows visible_rows(const ScanCursor *cursor) {
     uint32_t start = 0, end = segment_page_rows(cursor->span->segment, cursor->page);
-    Interval times = page_times(cursor->reader.time, cursor->page), wanted = cursor->span->span;
+    Interval times = page_times(cursor->span->segment, cursor->page), wanted = cursor->span->span;
     if (segment_sorted_by_time(cursor->span->segment)) {
         start = times.start < wanted.start
                     ? column_seek(cursor->reader.time_reader, cursor->page, wanted.start)
@@ -296,7 +307,7 @@ static Status find_rows(Scan *scan, Worker *own, Error *error) {
                 continue;
             }
             if (span != cursor->span)
-                TRY(enter_span(cursor, span, error));
+                enter_span(cursor, span);
         }
         TRY(execution_check(scan->base.execution, error));
         size_t index = cursor->unit++ - cursor->span->first_unit;
@@ -322,7 +333,7 @@ static uint32_t count_before(Rows rows, uint32_t end_row) {
 /* Moves `bucket` to that of the next row, and returns how many of the rows to come share it. */
 static uint32_t rows_in_bucket(ScanCursor *cursor, const Granularity *granularity, Interval *bucket,
                                Arena *arena) {
-    Interval times = interval_intersect(page_times(cursor->reader.time, cursor->page), cursor->span->span);
+    Interval times = interval_intersect(page_times(cursor->span->segment, cursor->page), cursor->span->span);
     if (times.end <= bucket->end)
         return cursor->rows.count;
     Vector first;
@@ -343,7 +354,7 @@ static Vector summarize_run(const Scan *scan, ScanCursor *cursor, size_t read, A
     if (run.list)
         mask_intersect(&own, cursor->room->mask.words);
     Summary *summary = arena_new(arena, Summary);
-    *summary = column_summarize(cursor->reader.sources[read].reader, cursor->page, rows,
+    *summary = column_summarize(segment_reader_source(&cursor->reader, read)->reader, cursor->page, rows,
                                 scan->summary_needs[read] == SUMMARY_BOUNDS);
     return (Vector){scan->base.plan->schema.columns[read].type, SHAPE_SUMMARY, .summary = summary};
 }
@@ -367,7 +378,7 @@ static Status scan_next(Operator *self, size_t worker, Batch *out, Error *error)
     ScanCursor *cursor = own->state;
     TRY(find_rows((Scan *)self, own, error));
     if (cursor->rows.count == 0)
-        return STATUS_OK;
+        return segment_reader_check(&cursor->reader, error);
 
     if (cursor->run_count == 0) {
         cursor->run_count = cursor->rows.count;
@@ -394,7 +405,7 @@ static Status scan_next(Operator *self, size_t worker, Batch *out, Error *error)
     }
     cursor->rows = rows_part(cursor->rows, count, cursor->rows.count - count);
     cursor->run_count -= count;
-    return STATUS_OK;
+    return segment_reader_check(&cursor->reader, error);
 }
 
 Operator *scan_new(Arena *arena, const Plan *plan, Execution *execution, const SegmentSlice *slices,
