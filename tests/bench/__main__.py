@@ -10,6 +10,7 @@ from pathlib import Path
 from bench.engines import CORE_COUNT
 from bench.parts import PARTS
 from bench.workloads import WORKLOADS
+from bench.workloads.shapes import SHAPES
 from harness import REPOSITORY, Build
 from harness.process import TOOLS
 
@@ -21,6 +22,9 @@ def parse_options():
     add("--parts", nargs="+", choices=PARTS, default=list(PARTS), help=f"default: all. {parts}")
     add("--workloads", nargs="+", choices=WORKLOADS, default=["events", "ssb"], help="default: events ssb")
     add("--rows", type=int, help="rows in each workload; default: 20 million events, 30 million in ssb")
+    shapes = [shape.__name__ for shape in SHAPES]
+    add("--shapes", nargs="+", choices=shapes, default=shapes, help="default: all")
+    add("--shrink", type=int, default=1, metavar="N", help="divides the sizes of shapes and interfaces")
     add("--queries", default="", metavar="REGEX", help="time only the queries with such names")
     add("--rounds", type=int, default=5, help="timed turns of each engine at each query; default: 5")
     add("--load-rounds", type=int, default=1, help="timed loads of each format; default: 1")

@@ -1,5 +1,7 @@
 """Brings the engines' answers into one form, and compares them."""
 
+import contextlib
+import marshal
 import math
 import re
 import zlib
@@ -23,6 +25,22 @@ def comparable(query, rows):
         lines = (",".join(cell.removesuffix(".0") for cell in row) for row in rows)
         return [(len(rows), sum(zlib.crc32(line.encode()) for line in lines))]
     return [tuple(map(plain_value, row)) for row in rows]
+
+
+def digest_column(values):
+    """Numbers and times become floats, whether they came as text or not."""
+    with contextlib.suppress(ValueError, TypeError):
+        return list(map(float, values))
+    with contextlib.suppress(ValueError):
+        times = map(datetime.fromisoformat, values) if isinstance(values[0], str) else values
+        return [float(plain_value(time)) for time in times]
+    return values
+
+
+def digest(rows):
+    """Their number, and a checksum that ignores their order and their format. They have no nulls."""
+    columns = map(digest_column, zip(*rows, strict=True))
+    return len(rows), sum(zlib.crc32(marshal.dumps(row, 2)) for row in zip(*columns, strict=True))
 
 
 def same_value(a, b):

@@ -4,13 +4,19 @@ import contextlib
 import multiprocessing
 import os
 import re
+import statistics
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-from bench.answers import comparable
-from bench.measure import timed
+from bench.answers import comparable, digest
+from bench.cost import Cost, children_of, cost_of
+from bench.engines import Henge
+from bench.measure import TURN_MS, timed
+from bench.routes import ROUTES
+
+ENOUGH_MS = 500  # after which a slow query gets no further turn
 
 
 class Runner:
@@ -33,6 +39,23 @@ class Runner:
         call = self.prepare(query)
         answers, seconds = zip(*(timed(call) for _ in range(count)), strict=True)
         return comparable(query, self.engine.rows(answers[-1])), [each * 1000 for each in seconds]
+
+    def load_cost(self, files):
+        return cost_of(lambda: [self.engine.load(table, folder) for table, folder in files])[1]
+
+    def ask_cost(self, query, rounds):
+        """The digest of the last answer, and the median Cost of the turns after one that warms the caches."""
+        call, rows = ROUTES[query.route][isinstance(self.engine, Henge)](self.engine, query)
+        costs = []
+        while len(costs) <= rounds and sum(each.clock_ms for each in costs[1:]) < ENOUGH_MS:
+            answer, cost = cost_of(call, TURN_MS / 1000)
+            costs.append(cost)
+        return digest(rows(answer)), Cost(*map(statistics.median, zip(*costs[1:], strict=True)))
+
+    def restart_cost(self, query):
+        """From the start to the first answer, with the files in memory."""
+        self.engine.stop()
+        return cost_of(lambda: [self.engine.start(), self.engine.connect()(query)()])[1]
 
     def crowd(self, queries, client_count, seconds):
         """Clients ask the queries in turn, without a pause. Returns the milliseconds of each answer."""
@@ -70,8 +93,7 @@ def private_bytes(pid):
     total = 0
     with contextlib.suppress(OSError, TypeError):  # it has ended
         total = 1024 * int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(map(private_bytes, children.read_text().split()))
+        total += sum(map(private_bytes, children_of(pid)))
     return total
 
 

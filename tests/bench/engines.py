@@ -32,6 +32,10 @@ def quoted(text):
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def henge_sql(query):
+    return re.sub(r"\bts\b", "__time", query.sql)
+
+
 class Engine:
     def __init__(self, folder):
         self.folder = folder
@@ -55,6 +59,7 @@ class Henge(Engine):
     def __init__(self, folder, build, inputs, bitmaps=True, **settings):
         super().__init__(folder)
         self.cluster, self.bitmaps = Cluster(build, folder, allow_local=[inputs], **settings), bitmaps
+        self.build = build
 
     def start(self):
         self.cluster.start().wait_until_ready()
@@ -69,6 +74,7 @@ class Henge(Engine):
             {"type": "local", "baseDir": str(files), "filter": "*"},
             table.types,
             granularity=table.granularity,
+            max_rows=table.segment_rows,
             timestamp=("ts", "millis"),
             input_format=format_of(files),
         )
@@ -86,7 +92,7 @@ class Henge(Engine):
         client = Client(self.cluster.url)
 
         def prepare(query):
-            body = {"query": re.sub(r"\bts\b", "__time", query.sql)}
+            body = {"query": henge_sql(query)}
             request = client.prepare(
                 "/druid/v2/sql", body | {"resultFormat": "csv" if query.export else "array"}
             )
@@ -135,7 +141,8 @@ class DuckDb(Engine):
                 return path.read_bytes()
 
         return lambda query: partial(
-            export if query.export else lambda sql: cursor.execute(sql).fetchall(), query.sql
+            export if query.export else lambda sql: cursor.execute(sql).fetchall(),
+            query.duckdb_sql or query.sql,
         )
 
 

@@ -39,6 +39,23 @@ def race(query, contestants, rounds):
     return list(map(statistics.median, times))
 
 
+def compare_costs(query, contestants, rounds):
+    """Each one's Cost. Their answers must agree."""
+    progress(f"Timing {query.name} through {query.route}")
+    digests, costs = zip(*(each.ask_cost(query, rounds) for each in contestants), strict=True)
+    if len(set(digests)) > 1:
+        sys.exit(f"{query.name} through {query.route}: the answers differ: {digests}")
+    return costs
+
+
+COST_HEADER = ["DuckDB", "Henge", "DuckDB, CPU", "Henge, CPU", "DuckDB / Henge, CPU"]
+
+
+def side_by_side(theirs, ours):
+    ratio = theirs.processor_ms / ours.processor_ms
+    return [theirs.clock_ms, ours.clock_ms, theirs.processor_ms, ours.processor_ms, ratio]
+
+
 def with_means(rows):
     """Adds a row with the geometric mean of each column."""
     _, *columns = zip(*rows, strict=True)

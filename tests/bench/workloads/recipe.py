@@ -36,6 +36,7 @@ class Table:
     nullable: tuple = ()
     narrow: dict = field(default_factory=dict)  # name: the bits of the unsigned type that holds a long column
     follow_time: tuple = ()  # the columns whose bounds in a block of rows are worth an index
+    segment_rows: int | None = None  # the most, if not the default
 
     @property
     def types(self):
@@ -64,6 +65,9 @@ class Query:
     ranked_by: int | None = None  # the column that a limit cuts, so that rows may tie at the cut
     export: bool = False  # the answer is a CSV file's bytes
     small: bool = False  # one of a dashboard's many, which also run from several clients at once
+    route: str = "SQL"  # one of routes.py
+    native: dict | None = None  # the same in JSON, for the routes that take that
+    duckdb_sql: str = ""  # where DuckDB needs another text
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,18 @@ import importlib.util
 import os
 import subprocess
 import sys
+from datetime import datetime
 from xml.etree import ElementTree
 
 import pytest
 
-from bench.answers import agree
+from bench.answers import agree, digest
+from bench.routes import ROUTES
 from bench.workloads import WORKLOADS
 from bench.workloads.recipe import Query
+from bench.workloads.shapes import SHAPES
 from harness import REPOSITORY
+from harness.browser import can_run_browser
 
 
 def run_bench(build, need, folder, *options):
@@ -40,6 +44,22 @@ def test_the_other_parts_print_their_tables(build, need, tmp_path):
     parts = ["lightness", "loads", "scaling"]
     tables = run_bench(build, need, tmp_path, "--workloads=events", "--parts", *parts)
     assert all(text in tables for text in ("to ready", "events, csv", "3 historicals"))
+
+
+@pytest.mark.slow
+def test_every_shape_and_route_gives_duckdbs_answers(build, need, tmp_path):
+    need(can_run_browser(), "Chromium and Selenium")
+    tables = run_bench(build, need, tmp_path, "--shrink=100", "--parts", "shapes", "interfaces")
+    assert all(unit in tables for unit, _ in SHAPES.values())
+    assert all(f"| {route} " in tables for route in ROUTES)
+
+
+def test_a_digest_tells_values_apart_and_not_their_formats():
+    rows = [(datetime(2024, 3, 1), "a", 1, 0.5), (datetime(2024, 3, 2), "b", 2, 3.0)]
+    as_text = [("2024-03-02T00:00:00.000Z", "b", "2", "3"), ("2024-03-01 00:00:00", "a", "1", "0.5")]
+    assert digest(rows) == digest(as_text)
+    swapped = [(*rows[0][:3], 3.0), (*rows[1][:3], 0.5)]
+    assert all(digest(wrong) != digest(rows) for wrong in (rows[:1], swapped, [rows[0], rows[0]]))
 
 
 def test_only_rounding_order_and_ties_at_the_cut_may_differ():
