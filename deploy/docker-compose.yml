@@ -16,6 +16,7 @@ x-service: &service
 # name here, so that an empty one does not override settings.env.
 x-settings: &settings
   HENGE_LISTEN: 0.0.0.0
+  HENGE_URL: http://broker:8082 # for `docker-compose exec SERVICE henge`
   PUBLISH_ADDRESS: ${PUBLISH_ADDRESS:-127.0.0.1}
   ADMIN_PASSWORD: ${HENGE_ADMIN_PASSWORD-}
 
@@ -41,6 +42,8 @@ services:
     command: seaweedfs
     depends_on: [redis]
     volumes: ["secrets:/secrets", "seaweedfs:/data"]
+    environment:
+      SEAWEEDFS_ALLOW_UNSYNCED: ${SEAWEEDFS_ALLOW_UNSYNCED:-false}
     mem_limit: ${SEAWEEDFS_MEMORY:-256m}
 
   coordinator:

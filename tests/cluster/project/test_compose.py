@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -108,6 +109,14 @@ def test_each_cluster_has_secrets_of_its_own_that_guard_it_and_stay_hidden(clust
     assert "NOAUTH" in inside("redis-cli -h redis ping")
     assert inside("curl -s -o /dev/null -w '%{http_code}' http://seaweedfs:8333/henge/") == "403"
     assert inside("curl -s http://seaweedfs:8888/; echo $?") == "7"  # the filer asks for no keys
+
+
+def test_seaweedfs_runs_only_where_its_writes_are_synchronous(clusters, image):
+    attributes = clusters["2"].containers("seaweedfs")[0].shell("lsattr /data/*.dat /data/filerldb2/*/*.log")
+    assert {"S" in line.split()[0] for line in attributes.splitlines()} == {True}
+    command = ["docker", "run", "--rm", "--network=none", "--tmpfs=/data:uid=1000", image, "seaweedfs"]
+    refusal = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert refusal.returncode == 2 and "SEAWEEDFS_ALLOW_UNSYNCED" in refusal.stderr
 
 
 def segments_per_historical(cluster):
