@@ -15,12 +15,10 @@ endif()
 function(henge_link_packages target)
   foreach(package ${ARGN})
     if(NOT TARGET PkgConfig::${package})
-      # CMake orders -isystem flags one way when it asks pkg-config and another when it reads its cache. Asking
-      # first, apart, keeps the second configuration of a folder from compiling half of the sources again.
-      block()
-        pkg_check_modules(${package} REQUIRED ${package})
-      endblock()
-      pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+      # CMake orders -isystem flags one way when it asks pkg-config and another when it reads its cache. Always
+      # asking keeps the second configuration of a folder from compiling half of the sources again.
+      unset(__pkg_config_checked_${package} CACHE)
+      pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET GLOBAL ${package})
     endif()
     target_link_libraries(${target} PUBLIC PkgConfig::${package})
   endforeach()
