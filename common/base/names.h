@@ -9,6 +9,8 @@ typedef struct {
     GHashTable *places; /* names_add indexes a long list: name → 1 + its place. A copy may have fewer names */
 } Names;
 
+/* Its place, or the count if it is not there. */
+size_t names_find(Names names, const char *name);
 bool names_contain(Names names, const char *name);
 
 /* In byte order. */

@@ -80,46 +80,97 @@ static bool share_pass(const AggregateCall *a, const AggregateCall *b) {
     return same_optional(a->filter, b->filter);
 }
 
-/* The keys and all the results, of which only those of the calls that share a pass with `leader` are not
- * null. */
-static const Plan *one_pass(Builder *builder, const Plan *input, const Plan *seeds, ExprList keys,
-                            const AggregateCall *calls, size_t call_count, const AggregateCall *leader) {
-    AggregateCall *own = NULL;
-    size_t own_count = 0;
-    for (size_t i = 0; i < call_count; i++)
-        if (share_pass(&calls[i], leader))
-            arena_append(builder->arena, own, own_count, calls[i]);
-    const Plan *pass = (leader->distinct ? aggregate_distinctly : aggregate_plainly)(builder, input, seeds,
-                                                                                     keys, own, own_count);
-    ExprList columns = plan_columns(builder, pass, keys.count);
-    for (size_t i = 0, next = keys.count; i < call_count; i++)
-        expr_list_add(builder, &columns,
-                      share_pass(&calls[i], leader) ? plan_column(builder, pass, next++)
-                                                    : expr_null(builder, calls[i].type));
-    return plan_project(builder, pass, columns);
+/* Its plan has the keys, and then the results of some of the calls. */
+typedef struct {
+    const Plan *plan;
+    size_t *calls; /* their places, ascending */
+    size_t call_count;
+} Pass;
+
+typedef struct {
+    Builder *builder;
+    const AggregateCall *calls;
+    size_t key_count;
+} Merging;
+
+/* A union repeats the columns of all its passes in each, so many are merged in stages. */
+enum { MOST_MERGED_PASSES = 16 };
+
+static int compare_places(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
+
+/* With nulls for the calls of `whole` that it lacks. */
+static const Plan *widened(const Merging *merging, const Pass *pass, const Pass *whole) {
+    Builder *builder = merging->builder;
+    ExprList columns = plan_columns(builder, pass->plan, merging->key_count);
+    for (size_t i = 0, own = 0; i < whole->call_count; i++)
+        expr_list_add(builder, &columns,
+                      own < pass->call_count && pass->calls[own] == whole->calls[i]
+                          ? plan_column(builder, pass->plan, merging->key_count + own++)
+                          : expr_null(builder, merging->calls[whole->calls[i]].type));
+    return plan_project(builder, pass->plan, columns);
+}
+
+static Pass merge_passes(const Merging *merging, const Pass *passes, size_t count) {
+    Builder *builder = merging->builder;
+    if (count == 1)
+        return passes[0];
+    Pass parts[MOST_MERGED_PASSES], whole = {0};
+    size_t part_count = 0, step = 1;
+    while (step * MOST_MERGED_PASSES < count)
+        step *= MOST_MERGED_PASSES;
+    for (size_t first = 0; first < count; first += step) {
+        Pass part = parts[part_count++] = merge_passes(merging, passes + first, MIN(step, count - first));
+        for (size_t i = 0; i < part.call_count; i++)
+            arena_append(builder->arena, whole.calls, whole.call_count, part.calls[i]);
+    }
+    g_qsort_with_data(whole.calls, (int)whole.call_count, sizeof *whole.calls, compare_places, NULL);
+    const Plan *branches[MOST_MERGED_PASSES];
+    for (size_t p = 0; p < part_count; p++)
+        branches[p] = widened(merging, &parts[p], &whole);
+    const Plan *all = plan_union(builder, branches, part_count);
+    AggregateCall *picks = arena_array(builder->arena, AggregateCall, whole.call_count);
+    for (size_t i = 0; i < whole.call_count; i++)
+        picks[i] = aggregate_call_as_is(builder, "any",
+                                        (const Expr *[]){plan_column(builder, all, merging->key_count + i)},
+                                        1, merging->calls[whole.calls[i]].label);
+    whole.plan = aggregate_plainly(builder, all, NULL, plan_columns(builder, all, merging->key_count), picks,
+                                   whole.call_count);
+    return whole;
+}
+
+static guint hash_pass(gconstpointer pointer) {
+    const AggregateCall *call = pointer;
+    uint64_t hash = call->filter ? call->filter->hash : 0;
+    for (size_t i = 0; i < call->arg_count; i++)
+        hash += is_literal(call, i) ? 0 : call->args[i]->hash * (2 * i + 3);
+    return call->distinct ? (guint)hash : 0;
+}
+
+static gboolean equal_passes(gconstpointer a, gconstpointer b) { return share_pass(a, b); }
 
 static const Plan *aggregate_in_passes(Builder *builder, const Plan *input, const Plan *seeds, ExprList keys,
                                        const AggregateCall *calls, size_t call_count) {
-    const Plan **passes = NULL;
+    Pass *passes = arena_zeroed(builder->arena, Pass, call_count);
     size_t pass_count = 0;
+    g_autoptr(GHashTable) by_call = g_hash_table_new(hash_pass, equal_passes);
     for (size_t i = 0; i < call_count && builder->error.status == STATUS_OK; i++) {
-        size_t leader = 0;
-        while (!share_pass(&calls[leader], &calls[i]))
-            leader++;
-        if (leader == i)
-            arena_append(builder->arena, passes, pass_count,
-                         one_pass(builder, input, seeds, keys, calls, call_count, &calls[i]));
+        Pass *pass = g_hash_table_lookup(by_call, &calls[i]);
+        if (!pass)
+            g_hash_table_insert(by_call, (void *)&calls[i], pass = &passes[pass_count++]);
+        arena_append(builder->arena, pass->calls, pass->call_count, i);
     }
-    if (pass_count <= 1)
-        return pass_count ? passes[0] : aggregate_plainly(builder, input, seeds, keys, calls, call_count);
-
-    const Plan *all = plan_union(builder, passes, pass_count);
-    AggregateCall *picks = arena_array(builder->arena, AggregateCall, call_count);
-    for (size_t i = 0; i < call_count; i++)
-        picks[i] = aggregate_call_as_is(
-            builder, "any", (const Expr *[]){plan_column(builder, all, keys.count + i)}, 1, calls[i].label);
-    return aggregate_plainly(builder, all, NULL, plan_columns(builder, all, keys.count), picks, call_count);
+    for (Pass *pass = passes; pass < passes + pass_count && builder->error.status == STATUS_OK; pass++) {
+        AggregateCall *own = arena_array(builder->arena, AggregateCall, pass->call_count);
+        for (size_t i = 0; i < pass->call_count; i++)
+            own[i] = calls[pass->calls[i]];
+        pass->plan = (own->distinct ? aggregate_distinctly : aggregate_plainly)(builder, input, seeds, keys,
+                                                                                own, pass->call_count);
+    }
+    if (pass_count == 0 || builder->error.status != STATUS_OK)
+        return aggregate_plainly(builder, input, seeds, keys, calls, call_count);
+    return merge_passes(&(Merging){builder, calls, keys.count}, passes, pass_count).plan;
 }
 
 const Plan *plan_aggregate(Builder *builder, const Plan *input, const Plan *seeds, ExprList keys,

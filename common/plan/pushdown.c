@@ -71,14 +71,18 @@ static const Plan *push_into_scan(Builder *builder, const Plan *plan, ExprList c
     ExprList rest = {0};
     if (scan.filter)
         add_conjuncts(builder, &rest, scan.filter);
+    KeySet *times = arena_array(builder->arena, KeySet, conditions.count);
     for (size_t i = 0; i < conditions.count; i++) {
         const Expr *condition = comparisons_unwrap(builder, conditions.items[i]);
         bool exact = true;
-        Intervals times =
-            intervals_of(builder->arena, implied_times(builder->arena, &scan, condition, &exact));
-        scan.intervals = intervals_intersect(builder->arena, scan.intervals, times);
+        times[i] = implied_times(builder->arena, &scan, condition, &exact);
         if (!exact)
             add_conjuncts(builder, &rest, condition);
+    }
+    if (conditions.count) {
+        KeySet all = key_set_combine(builder->arena, &NUMBER_KEYS, times, conditions.count, false);
+        scan.intervals =
+            intervals_intersect(builder->arena, scan.intervals, intervals_of(builder->arena, all));
     }
     scan.filter = rest.count ? conjunction(builder, rest) : NULL;
     if (scan.filter && scan.filter->kind == EXPR_CONSTANT)
@@ -125,10 +129,11 @@ static const Expr *test_of_lists(Builder *builder, const Expr *list, const Expr 
 /* A test that does not read the elements picks the rows before they multiply. */
 static const Plan *push_into_unnest(Builder *builder, const Plan *plan, ExprList conditions) {
     ExprList below = {0}, above = {0}, projections = plan->projections;
+    bool *used = arena_zeroed(builder->arena, bool, plan->schema.count), may_pass = can_inline(projections);
     for (size_t i = 0; i < conditions.count; i++) {
-        bool *used = arena_zeroed(builder->arena, bool, plan->schema.count);
+        used[0] = false;
         expr_mark_columns(conditions.items[i], used);
-        if (used[0] || !can_inline(projections) || !may_go_before(above, conditions.items[i]))
+        if (used[0] || !may_pass || !may_go_before(above, conditions.items[i]))
             expr_list_add(builder, &above, conditions.items[i]);
         else
             add_conjuncts(builder, &below, expr_substitute(builder, conditions.items[i], projections.items));
@@ -200,22 +205,23 @@ static const Plan *scan_of_ends(Builder *builder, const Plan *scan, const Aggreg
 }
 
 /* A test of keys picks whole groups, so it can pick their rows instead. That fails for a multi-value key. */
-static bool tests_only_keys(Builder *builder, const Plan *plan, const Expr *condition) {
-    const ExprList *keys = &plan->aggregate.keys;
-    bool *used = arena_zeroed(builder->arena, bool, plan->schema.count);
-    expr_mark_columns(condition, used);
-    for (size_t c = 0; c < plan->schema.count; c++)
-        if (used[c] && (c >= keys->count || keys->items[c]->list_source))
+static bool tests_only_keys(ExprList keys, const Expr *condition) {
+    if (condition->only_column >= 0)
+        return (size_t)condition->only_column < keys.count &&
+               !keys.items[condition->only_column]->list_source;
+    for (size_t i = 0; condition->only_column == SEVERAL_COLUMNS && i < condition->arg_count; i++)
+        if (!tests_only_keys(keys, condition->args[i]))
             return false;
-    return keys->count > 0 && plan->input_count == 1 && can_inline(*keys);
+    return true;
 }
 
 static const Plan *push_into_aggregate(Builder *builder, const Plan *plan, ExprList conditions) {
-    ExprList below = {0}, above = {0};
+    ExprList below = {0}, above = {0}, keys = plan->aggregate.keys;
+    bool may_pass = keys.count > 0 && plan->input_count == 1 && can_inline(keys);
     for (size_t i = 0; i < conditions.count; i++) {
         const Expr *condition = conditions.items[i];
-        if (may_go_before(above, condition) && tests_only_keys(builder, plan, condition))
-            add_conjuncts(builder, &below, expr_substitute(builder, condition, plan->aggregate.keys.items));
+        if (may_pass && may_go_before(above, condition) && tests_only_keys(keys, condition))
+            add_conjuncts(builder, &below, expr_substitute(builder, condition, keys.items));
         else
             expr_list_add(builder, &above, condition);
     }

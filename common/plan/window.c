@@ -48,16 +48,21 @@ ExprList window_call_inputs(Builder *builder, const WindowCall *call) {
     return inputs;
 }
 
+static bool reads_only_partition_keys(const WindowPlan *window, const Expr *expr) {
+    if (expr->only_column >= 0)
+        return (size_t)expr->only_column < window->passed.count &&
+               expr_list_find(&window->partition, window->passed.items[expr->only_column]) <
+                   window->partition.count;
+    for (size_t i = 0; expr->only_column == SEVERAL_COLUMNS && i < expr->arg_count; i++)
+        if (!reads_only_partition_keys(window, expr->args[i]))
+            return false;
+    return true;
+}
+
 const Expr *window_partition_test(Builder *builder, const Plan *plan, const Expr *condition) {
-    const WindowPlan *window = &plan->window;
-    bool *used = arena_zeroed(builder->arena, bool, plan->schema.count);
-    expr_mark_columns(condition, used);
-    for (size_t c = 0; c < plan->schema.count; c++)
-        if (used[c] &&
-            (c >= window->passed.count ||
-             expr_list_find(&window->partition, window->passed.items[c]) == window->partition.count))
-            return NULL;
-    return expr_substitute(builder, condition, window->passed.items);
+    return reads_only_partition_keys(&plan->window, condition)
+               ? expr_substitute(builder, condition, plan->window.passed.items)
+               : NULL;
 }
 
 const Plan *window_as_join(Builder *builder, const Plan *plan, const Plan *input) {

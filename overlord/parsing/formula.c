@@ -12,9 +12,9 @@ typedef struct {
 static const Expr *find_input(void *context, const char *name) {
     Binding *binding = context;
     Arena *arena = binding->builder->arena;
-    for (size_t i = 0; binding->inputs && i < binding->names.count; i++)
-        if (strcmp(binding->names.items[i], name) == 0)
-            return binding->inputs[i];
+    size_t place = names_find(binding->names, name);
+    if (binding->inputs && place < binding->names.count)
+        return binding->inputs[place];
     if (!binding->inputs)
         names_add(arena, &binding->names, arena_string(arena, text_of(name)));
     return expr_null(binding->builder, TYPE_STRING);

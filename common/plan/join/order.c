@@ -141,6 +141,7 @@ static size_t use_count(const Nest *nest, ExprList exprs, const Input *input) {
 
 /* An input that adds no column, and has one row at most for each key, is no more than its filter. */
 static void filter_by_keys(Nest *nest, Input *input) {
+    bool is_used_once = use_count(nest, nest->conditions, input) + use_count(nest, nest->outputs, input) == 1;
     for (size_t i = 0; i < nest->conditions.count; i++) {
         g_auto(Arena) scratch = {.budget = nest->builder->arena->budget};
         Link link;
@@ -156,8 +157,7 @@ static void filter_by_keys(Nest *nest, Input *input) {
             key_filter_new(nest->builder, on_input(nest, link.other, other), keys, link.nulls_match);
         expr_list_add(nest->builder, &other->filters, filter.condition);
         other->estimate.row_count *= MIN(input->estimate.row_count / MAX(input->estimate.read_count, 1), 1);
-        if (filter.is_exact && filter.keys_are_unique && !link.other->list_source &&
-            use_count(nest, nest->conditions, input) + use_count(nest, nest->outputs, input) == 1) {
+        if (filter.is_exact && filter.keys_are_unique && !link.other->list_source && is_used_once) {
             nest->conditions.items[i] = NULL;
             input->is_joined = true;
         }

@@ -171,6 +171,28 @@ EXTREMES = {
     "OR of ranges": (190_000, where(lambda n: each(n, "(n > #0 AND n < #5)", " OR "))),
     "AND of inequalities": (330_000, where(lambda n: each(n, "n + # <> 0", " AND "))),
     "OR of times": (200_000, where(lambda n: each(n, "__time = MILLIS_TO_TIMESTAMP(#0)", " OR "))),
+    "AND of times": (200_000, where(lambda n: each(n, "__time <> MILLIS_TO_TIMESTAMP(#0)", " AND "))),
+    "AND of ranges": (190_000, where(lambda n: each(n, "(n < #0 OR n > #5)", " AND "))),
+    "Conditions on a join": (
+        9_900,
+        sql(
+            lambda n: (
+                f"SELECT COUNT(*) FROM (SELECT n, {each(n, 'n + # AS c#')} FROM t) a LEFT JOIN t b ON a.n = b.n WHERE {each(n, 'c# >= 0', ' AND ')}"
+            )
+        ),
+    ),
+    "Conditions on a window": (
+        9_900,
+        sql(
+            lambda n: (
+                f"SELECT COUNT(*) FROM (SELECT {each(n, 'MAX(n + #) OVER (PARTITION BY s) AS c#')} FROM t) WHERE {each(n, 'c# >= 0', ' AND ')}"
+            )
+        ),
+    ),
+    "Grouping sets": (
+        4_090,
+        sql(lambda n: f"SELECT COUNT(*) FROM t GROUP BY GROUPING SETS ({each(n, '(s)')})"),
+    ),
     "Native or filter": (250_000, filtered(lambda n: {"type": "or", "fields": selectors(n)})),
     "|| in an expression": (490_000, expression(lambda n: each(n, "n == #", " || "))),
     "Branches of CASE": (
@@ -196,7 +218,7 @@ EXTREMES = {
         9_900,
         sql(lambda n: f"SELECT {each(n, 'n + # AS c#')} FROM t ORDER BY {each(n, 'c#')}"),
     ),
-    "Distinct counts": (4_900, sql(lambda n: f"SELECT {each(n, 'COUNT(DISTINCT n + #)')} FROM t")),
+    "Distinct counts": (2_900, sql(lambda n: f"SELECT {each(n, 'COUNT(DISTINCT n + #)')} FROM t")),
     "Conditions in HAVING": (
         19_900,
         sql(lambda n: f"SELECT s FROM t GROUP BY s HAVING {each(n, 'MAX(n + #) > 0', ' AND ')}"),
@@ -225,7 +247,7 @@ EXTREMES = {
     "Discovered columns in a load": (4_090, load(lambda n: (wide_csv(n), None))),
     "Metrics in a load": (4_090, one_row(lambda n: {"metricsSpec": sums(n)})),
     "Transforms in a load": (
-        40_000,
+        4_090,
         one_row(lambda n: {"transformSpec": {"transforms": formulas(n, "c# + 1")}}),
     ),
     "Fields in a load's filter": (

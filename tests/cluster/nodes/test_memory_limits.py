@@ -45,6 +45,16 @@ def test_a_sample_ends_when_its_memory_is_full(small, tmp_path):
     assert 0 < sample["numRowsRead"] < 100 and "limit of 4 MiB" in sample["notes"][0]
 
 
+def test_long_lists_of_conditions_and_distinct_counts_fit(small):
+    small.load(inline_spec("few", [{"ts": f"2024-03-01T00:00:00.{n:03}Z", "n": n} for n in range(200)]))
+    not_even = " AND ".join(f"__time <> MILLIS_TO_TIMESTAMP({D1_MS + 2 * n})" for n in range(4000))
+    assert small.sql(f"SELECT COUNT(*) AS n FROM few WHERE {not_even}") == [{"n": 100}]
+    counts = ", ".join(f"COUNT(DISTINCT MOD(n / 2, {n})), MAX(n + {n})" for n in range(1, 301))
+    assert small.sql(f"SELECT MOD(n, 2), {counts} FROM few GROUP BY 1 ORDER BY 1", resultFormat="array") == [
+        [odd, *(value for n in range(1, 301) for value in (min(n, 100), 198 + odd + n))] for odd in (0, 1)
+    ]
+
+
 def test_large_requests_wait_for_the_memory_of_tasks_and_small_ones_do_not(up, tmp_path):
     large_spec = inline_spec("large", [{"ts": D1, "s": "x" * 1000}] * 7000)
     large_preview = long_rows(tmp_path / "long.csv", 1, 1_200_000)
