@@ -12,7 +12,8 @@ enum {
     LONGEST_RETRY_MS = 3000,
     BUSY_TICK_MS = 50,
     IDLE_TICK_MS = 1000,
-    MOST_SEGMENTS = 60000, /* Linux allows a process 65,530 mappings by default */
+    RECHECK_REST_FACTOR = 100, /* so checking takes a hundredth of one core, and of the disk */
+    MOST_SEGMENTS = 60000,     /* Linux allows a process 65,530 mappings by default */
 };
 
 static Metric segments_metric = {"henge_historical_segments", METRIC_GAUGE, "Segments that are open."};
@@ -48,10 +49,11 @@ struct Cache {
     CacheFolder *folder;
     Store *store;
     Guard *guard;
-    GThread *fetchers[FETCHER_COUNT], *keeper;
+    GThread *fetchers[FETCHER_COUNT], *keeper, *checker;
+    int64_t recheck_ms;
 
     GMutex mutex;
-    GCond work, chores;
+    GCond work, chores, stop;
     GHashTable *items;
     GQueue urgent, later, waiting; /* `waiting` has those that are failing or leaving */
     size_t later_fetches;
@@ -268,18 +270,58 @@ static gpointer run_keeper(gpointer argument) {
     return NULL;
 }
 
-Status cache_start(CacheFolder *folder, Store *store, Cache **out, Error *error) {
+/* Lets go of the mutex meanwhile. False if the cache is stopping. */
+static bool rest(Cache *cache, int64_t duration_us) {
+    int64_t end_us = g_get_monotonic_time() + duration_us;
+    while (!cache->stopping && g_cond_wait_until(&cache->stop, &cache->mutex, end_us))
+        ;
+    return !cache->stopping;
+}
+
+/* Lets go of the mutex meanwhile. The keeper replaces a file that has changed. */
+static bool recheck(Cache *cache, const ShardKey *key) {
+    const Item *item = g_hash_table_lookup(cache->items, key);
+    if (!item || !item->segment)
+        return true;
+    Guarded *segment = guarded_ref(item->segment);
+    g_mutex_unlock(&cache->mutex);
+    int64_t start_us = g_get_monotonic_time();
+    guarded_recheck(segment);
+    int64_t took_us = g_get_monotonic_time() - start_us;
+    guarded_unref(segment);
+    g_mutex_lock(&cache->mutex);
+    return rest(cache, took_us * RECHECK_REST_FACTOR);
+}
+
+static void collect_key(gpointer key, gpointer item G_GNUC_UNUSED, gpointer keys) {
+    g_array_append_vals(keys, key, 1);
+}
+
+static gpointer run_checker(gpointer argument) {
+    Cache *cache = argument;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
+    while (rest(cache, cache->recheck_ms * 1000)) {
+        g_autoptr(GArray) keys = g_array_new(false, false, sizeof(ShardKey));
+        g_hash_table_foreach(cache->items, collect_key, keys);
+        for (guint i = 0; i < keys->len && recheck(cache, &g_array_index(keys, ShardKey, i));)
+            i++;
+    }
+    return NULL;
+}
+
+Status cache_start(CacheFolder *folder, Store *store, int64_t recheck_ms, Cache **out, Error *error) {
     Guard *guard;
     TRY(guard_new(folder->segments_path, &guard, error));
     Metric *metrics[] = {&segments_metric, &bytes_metric, &fetches_metric, &failures_metric, &damaged_metric};
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         metrics_register(metrics[i]);
     Cache *cache = g_new(Cache, 1);
-    *cache = (Cache){folder, store, guard, .observers = g_ptr_array_new()};
+    *cache = (Cache){folder, store, guard, .recheck_ms = recheck_ms, .observers = g_ptr_array_new()};
     cache->items = g_hash_table_new_full(shard_key_hash, shard_key_equal, NULL, item_destroy);
     for (size_t i = 0; i < FETCHER_COUNT; i++)
         cache->fetchers[i] = g_thread_new("fetcher", run_fetcher, cache);
     cache->keeper = g_thread_new("cache", run_keeper, cache);
+    cache->checker = g_thread_new("checker", run_checker, cache);
     *out = cache;
     return STATUS_OK;
 }
@@ -290,10 +332,12 @@ void cache_destroy(Cache *cache) {
     cache->stopping = true;
     g_cond_broadcast(&cache->work);
     g_cond_signal(&cache->chores);
+    g_cond_signal(&cache->stop);
     g_mutex_unlock(&cache->mutex);
     for (size_t i = 0; i < FETCHER_COUNT; i++)
         g_thread_join(cache->fetchers[i]);
     g_thread_join(cache->keeper);
+    g_thread_join(cache->checker);
     g_hash_table_unref(cache->items);
     g_ptr_array_unref(cache->observers);
     guard_destroy(cache->guard);

@@ -9,8 +9,9 @@
 /* Thread-safe. */
 typedef struct Cache Cache;
 
-/* `folder` and `store` must outlive it. */
-MUST_USE Status cache_start(CacheFolder *folder, Store *store, Cache **out, Error *error);
+/* `folder` and `store` must outlive it. Every file is checked again and again, with a pause of `recheck_ms`
+ * between rounds. */
+MUST_USE Status cache_start(CacheFolder *folder, Store *store, int64_t recheck_ms, Cache **out, Error *error);
 void cache_destroy(Cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_destroy)
 

@@ -20,6 +20,7 @@ struct Guarded {
     char *path;
     const char *name;
     struct stat verified;
+    uint64_t checksum;
     atomic_bool touched, damaged;
 };
 
@@ -84,6 +85,14 @@ bool guarded_is_intact(Guarded *guarded) {
     return !guarded->damaged;
 }
 
+void guarded_recheck(Guarded *guarded) {
+    guard_poll(guarded->guard); /* to read a file that was cut short would crash */
+    if (!guarded_is_intact(guarded) || segment_checksum(guarded->segment) == guarded->checksum)
+        return;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&guarded->guard->mutex);
+    touch(NULL, guarded, GUINT_TO_POINTER(true));
+}
+
 static void guarded_clear(gpointer pointer) {
     Guarded *guarded = pointer;
     Guard *guard = guarded->guard;
@@ -115,6 +124,7 @@ Status guarded_open(Guard *guard, const char *path, Guarded **out, Error *error)
         stat(path, &guarded->verified) != 0)
         return error_errno(error, "cannot open %s", path);
     TRY(segment_open(path, &guarded->segment, error));
+    guarded->checksum = segment_checksum(guarded->segment);
 
     g_mutex_lock(&guard->mutex);
     take_events(guard); /* our own opening */

@@ -3,7 +3,9 @@
  * A segment is verified once and then read through a mapping, so a later write to its file would show in
  * answers. Asking the kernel about every file of every fragment would cost more than a small query. Instead
  * one inotify queue tells which files anyone has opened, and only those are asked about: a file is opened
- * before it is written, and its time stamp changes before its bytes do. */
+ * before it is written, and its time stamp changes before its bytes do.
+ *
+ * A disk that changes bytes by itself tells nobody. Only guarded_recheck finds that. */
 #pragma once
 
 #include "common/segment/segment.h"
@@ -34,3 +36,7 @@ uint64_t guard_poll(Guard *guard);
 /* After guard_poll: whether all that was read from the segment before it is what was verified. Once false, it
  * stays so. */
 bool guarded_is_intact(Guarded *guarded);
+
+/* Reads the whole file again. If it differs from what was verified, it is no longer intact, and counts as
+ * touched. */
+void guarded_recheck(Guarded *guarded);

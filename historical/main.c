@@ -66,7 +66,7 @@ static Status run(Node *node, Error *error) {
     lookups_set_source((LookupSource){document_read_lookup, catalog});
     TRY(store_open(settings->deep_storage, &store, error));
     TRY(cache_folder_claim(settings->dir, &folder, error));
-    TRY(cache_start(folder, store, &cache, error));
+    TRY(cache_start(folder, store, MINUTE_MS, &cache, error));
 
     uint64_t capacity_bytes = settings->cache_size_bytes
                                   ? (uint64_t)settings->cache_size_bytes

@@ -130,6 +130,7 @@ Status segment_open(const char *path, Segment **out, Error *error) {
     return STATUS_OK;
 }
 
+uint64_t segment_checksum(const Segment *segment) { return checksum_of(segment->file); }
 size_t segment_size_bytes(const Segment *segment) { return segment->file.size; }
 size_t segment_row_count(const Segment *segment) { return segment->row_count; }
 size_t segment_page_count(const Segment *segment) { return page_count_of(segment->row_count); }

@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_destroy)
 /* Gives back the memory of the pages read so far. They are read again when they are needed. */
 void segment_release_pages(Segment *segment);
 
+/* Reads the whole file as queries see it. The result changes only if the file does. */
+uint64_t segment_checksum(const Segment *segment);
+
 size_t segment_size_bytes(const Segment *segment);
 size_t segment_row_count(const Segment *segment); /* at least 1 */
 size_t segment_page_count(const Segment *segment);
