@@ -50,7 +50,7 @@ static Status build_timeline(Recovery *recovery, SchemaPool *schemas, Error *err
 }
 
 /* A file that a known commit has let go can be deleted. A folder that none knows is left for a while: it is a
- * failed task's, unless the very last manifest was lost. */
+ * failed task's, unless the recovery was forced. */
 static void find_garbage(Recovery *recovery) {
     Arena *arena = recovery->arena;
     CommitRecords all = timeline_commits(recovery->timeline, NULL, arena);

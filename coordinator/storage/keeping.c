@@ -19,10 +19,7 @@ Status settle_commits(Leader leader, Store *store, const char *cluster_id, Error
         if (!manifest.ticket)
             return STATUS_OK;
         manifest.cluster_id = text_of(cluster_id);
-        g_auto(Buffer) file = {0};
-        manifest_encode(&manifest, &file);
-        if (store_put_bytes(store, manifest_path(manifest.live_seq).text, buffer_bytes(&file), error) !=
-            STATUS_OK) {
+        if (archive_add(store, &manifest, error) != STATUS_OK) {
             leader_note_obstacle(
                 leader, manifest.ticket,
                 arena_printf(&arena, "for deep storage to take its manifest: %s", error->message));

@@ -7,6 +7,8 @@
 
 enum { CLUSTER_FILE_FORMAT = 1, CHECKPOINT_FORMAT = 1 };
 #define CHECKPOINT_MAGIC "HENGECKP"
+#define LATEST_FILE "latest-manifest"
+#define LATEST_MAGIC "HENGELAT"
 #define NULL_MODE_KEY "useDefaultValueForNull"
 
 Status cluster_file_read(Store *store, Arena *arena, ClusterFile *out, Error *error) {
@@ -59,12 +61,35 @@ static Status list_after(Store *store, const char *prefix, uint64_t seq, Arena *
     return store_list(store, prefix, path_of(out, seq), add_entry, out, error);
 }
 
+Status archive_add(Store *store, const Manifest *manifest, Error *error) {
+    g_auto(Buffer) file = {0}, latest = {0};
+    manifest_encode(manifest, &file);
+    TRY(store_put_bytes(store, manifest_path(manifest->live_seq).text, buffer_bytes(&file), error));
+    uint8_t seq[sizeof(uint64_t)];
+    store_u64(seq, manifest->live_seq);
+    sealed_write((Bytes){seq, sizeof seq}, LATEST_MAGIC, &latest);
+    return store_put_bytes(store, LATEST_FILE, buffer_bytes(&latest), error);
+}
+
+/* 0 if the note is missing or damaged, which by itself loses nothing. The next commit writes it again. */
+static Status read_latest_seq(Store *store, uint64_t *out, Error *error) {
+    g_auto(Buffer) file = {0};
+    Bytes content = {0};
+    Status status = store_get_bytes(store, LATEST_FILE, &file, error);
+    if (status == STATUS_OK)
+        status = sealed_open(buffer_bytes(&file), LATEST_MAGIC, LATEST_FILE, &content, error);
+    *out = status == STATUS_OK && content.size == sizeof *out ? load_u64(content.data) : 0;
+    return status == STATUS_NOT_FOUND || status == STATUS_CORRUPT ? STATUS_OK : status;
+}
+
 Status archive_is_beyond(Store *store, uint64_t seq, bool *out, Error *error) {
     g_auto(Arena) arena = {0};
     Series manifests, checkpoints;
     TRY(list_after(store, MANIFEST_PREFIX, seq, &arena, &manifests, error));
     TRY(list_after(store, CHECKPOINT_PREFIX, seq, &arena, &checkpoints, error));
-    *out = manifests.count || checkpoints.count;
+    uint64_t latest_seq;
+    TRY(read_latest_seq(store, &latest_seq, error));
+    *out = manifests.count || checkpoints.count || latest_seq > seq;
     return STATUS_OK;
 }
 
@@ -115,17 +140,22 @@ static Status read_checkpoint(Store *store, const char *path, Arena *arena, Arch
     return STATUS_OK;
 }
 
+/* Notes a flaw unless the archive has been read as far as `seq`. */
+static void require_manifest(uint64_t seq, Arena *arena, Archive *archive) {
+    if (seq <= archive->seq)
+        return;
+    archive->lacks_commits = true;
+    arena_append(arena, archive->flaws, archive->flaw_count,
+                 arena_printf(arena, "%s is missing", manifest_path(seq).text));
+}
+
 static Status read_manifest(Store *store, const char *path, Arena *arena, Archive *archive, Error *error) {
     Bytes file;
     Manifest manifest;
     TRY(read_file(store, path, arena, &file, error));
     TRY(manifest_decode(file, &manifest, error));
     TRY(require_cluster(manifest.cluster_id, archive, error));
-    if (manifest.previous_seq > archive->seq) {
-        archive->lacks_commits = true;
-        arena_append(arena, archive->flaws, archive->flaw_count,
-                     arena_printf(arena, "%s is missing", manifest_path(manifest.previous_seq).text));
-    }
+    require_manifest(manifest.previous_seq, arena, archive);
     arena_append(arena, archive->commits, archive->commit_count, manifest);
     archive->last_ticket = MAX(archive->last_ticket, manifest.ticket);
     return STATUS_OK;
@@ -142,6 +172,8 @@ static Status note_flaw(Status status, const char *path, Arena *arena, Archive *
 
 Status archive_read(Store *store, const char *cluster_id, Arena *arena, Archive *out, Error *error) {
     Archive archive = {cluster_id};
+    uint64_t latest_seq; /* first, as commits may go on meanwhile */
+    TRY(read_latest_seq(store, &latest_seq, error));
     Series checkpoints, manifests;
     TRY(list_after(store, CHECKPOINT_PREFIX, 0, arena, &checkpoints, error));
     for (size_t i = checkpoints.count; i-- > 0 && !archive.seq;) {
@@ -157,7 +189,8 @@ Status archive_read(Store *store, const char *cluster_id, Arena *arena, Archive 
         archive.lacks_commits |= status != STATUS_OK;
         archive.seq = manifests.seqs[i];
     }
-    archive.seq = MAX(archive.seq, last_of(&checkpoints));
+    require_manifest(latest_seq, arena, &archive);
+    archive.seq = MAX(archive.seq, MAX(latest_seq, last_of(&checkpoints)));
     *out = archive;
     return STATUS_OK;
 }

@@ -3,6 +3,8 @@
  *   cluster.json     {"format": 1, "id": ID, "useDefaultValueForNull": BOOLEAN}
  *   checkpoints/SEQ  every commit that still mattered at that sequence number
  *   manifests/SEQ    one commit, from when it turned live (manifest.h)
+ *   latest-manifest  the SEQ of the last manifest, which no later one names, in 8 bytes sealed under
+ * "HENGELAT"
  *
  * A checkpoint is sealed like a manifest, under "HENGECKP", and holds
  *
@@ -45,7 +47,10 @@ MUST_USE Status archive_read(Store *store, const char *cluster_id, Arena *arena,
 /* Writes the archive as a checkpoint, and then deletes what the one before makes needless. */
 MUST_USE Status archive_write(Store *store, const Archive *archive, Error *error);
 
-/* Whether there is a manifest or a checkpoint from after `seq`. */
+/* Writes the manifest, and then notes that it is the latest. */
+MUST_USE Status archive_add(Store *store, const Manifest *manifest, Error *error);
+
+/* Whether there is, or was, a manifest or a checkpoint from after `seq`. */
 MUST_USE Status archive_is_beyond(Store *store, uint64_t seq, bool *out, Error *error);
 
 /* How many manifests follow the latest checkpoint. */

@@ -124,11 +124,12 @@ def test_nodes_that_keep_running_follow_a_recovery(stage, henge, loss):
     assert orphan.exists()
 
 
-def test_recover_names_a_missing_manifest_and_needs_force(stage, henge):
+@pytest.mark.parametrize(("index", "total"), [(1, 101), (2, 11)])
+def test_recover_names_a_missing_manifest_and_needs_force(stage, henge, index, total):
     scene = stage()
     for row in THREE_DAYS:
         scene.load(rows_spec("t", [row]))
-    lost = sorted(scene.deep.glob("manifests/*"))[1]
+    lost = sorted(scene.deep.glob("manifests/*"))[index]
     lost.unlink()
     scene.restart_redis(None)
     wait_for_halt(scene.coordinator)
@@ -136,7 +137,7 @@ def test_recover_names_a_missing_manifest_and_needs_force(stage, henge):
     assert "Would recover" in henge(scene, "recover", "--force", "--dry-run").stderr
     assert not scene.coordinator.is_ready()
     henge(scene, "recover", "--force")
-    assert totals(scene, "t") == (2, 101)
+    assert totals(scene, "t") == (2, total)
     assert len(scene.stored_files()) == 3
 
 
