@@ -43,7 +43,7 @@ static GroupState judge(const Timeline *timeline, const CompactionConfig *config
         return GROUP_SKIPPED;
     if (!traits.mergeable && !traits.miscut && !config->rewrites)
         return GROUP_COMPACTED;
-    /* A compaction would replace them, and so take away the way back that markUsed promises. */
+    /* A compaction refuses to replace them. */
     return timeline_select_unused(timeline, config->datasource, (Intervals){&group->span, 1}, arena).count
                ? GROUP_SKIPPED
                : GROUP_AWAITING;

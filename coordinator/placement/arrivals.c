@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/node/metrics.h"
+#include "coordinator/placement/rules.h"
 
 static Metric live_metric = {"henge_coordinator_commits_total", METRIC_COUNTER,
                              "Pending commits that this coordinator has decided.", "outcome=\"live\""};
@@ -144,10 +145,33 @@ static const char *why_too_large(const Arrivals *arrivals, const Timeline *timel
                         cause);
 }
 
+/* The rows of such a load would vanish just after its success. Edits and compactions bring no new ones. */
+static const char *why_ruled_out(const Timeline *timeline, const Commit *commit, Arena *arena) {
+    if (commit->holdings || g_str_equal(commit->type, TASK_TYPE_COMPACT))
+        return NULL;
+    Rules rules = rules_of(timeline, commit->datasource, wall_clock_ms(), 1, arena);
+    Interval span = {0};
+    uint64_t row_count = 0;
+    for (const Shard *shard = commit->shards; shard < commit->shards + commit->shard_count; shard++) {
+        if (rule_for(rules, shard->chunk)->drops) {
+            span = interval_hull(span, shard->chunk);
+            row_count += shard->row_count;
+        }
+    }
+    return row_count ? arena_printf(arena,
+                                    "a drop rule of \"%s\" covers %" G_GUINT64_FORMAT
+                                    " of the load's rows, within %s, "
+                                    "so nothing was changed. Change the rules, or leave those rows out.",
+                                    commit->datasource, row_count, interval_format(span).text)
+                     : NULL;
+}
+
 static Verdict judge(Arrivals *arrivals, const Timeline *timeline, const Fleet *fleet, const Commit *commit,
                      Arena *arena) {
     Verdict verdict = {commit->ticket, commit->attempt, arena_string(arena, text_of(commit->task_id)),
-                       why_too_large(arrivals, timeline, commit, arena)};
+                       why_ruled_out(timeline, commit, arena)};
+    if (!verdict.failure)
+        verdict.failure = why_too_large(arrivals, timeline, commit, arena);
     if (verdict.failure)
         return verdict;
     const Shard *example = NULL;

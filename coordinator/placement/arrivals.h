@@ -34,7 +34,8 @@ MUST_USE Status arrivals_hear(Arrivals *arrivals, Bytes announcement, Error *err
 /* Forgets the announcements of attempts that have ended. */
 MUST_USE Status arrivals_forget_ended(Arrivals *arrivals, Leader leader, Error *error);
 
-/* Turns live the first pending commit whose shards are served, or withdraws the first that would overfill the
- * catalog or has made no progress within the load timeout. If *changed, the follower is behind. */
+/* Turns live the first pending commit whose shards are served, or withdraws the first that a rule would drop,
+ * would overfill the catalog, or has made no progress within the load timeout. If *changed, the follower is
+ * behind. */
 MUST_USE Status arrivals_advance(Arrivals *arrivals, Leader leader, Follower *follower, Fleet *fleet,
                                  bool *changed, Error *error);

@@ -55,6 +55,20 @@ static Intervals replaced_by(ChunkGroups groups, const TaskSpec *spec, Arena *ar
                : replaced;
 }
 
+/* They would be replaced without having been read, and markUsed could not bring them back. */
+static Status refuse_unused(const Timeline *timeline, const char *datasource, Intervals replaced,
+                            Arena *arena, Error *error) {
+    Sightings unused = timeline_select_unused(timeline, datasource, replaced, arena);
+    for (size_t i = 0; i < unused.count; i++) {
+        if (!intervals_intersect(arena, unused.items[i].visible, replaced).count)
+            continue;
+        error_format(error, STATUS_INVALID, "the compaction would replace the unused segment %s",
+                     shard_id(arena, datasource, unused.items[i].shard));
+        return error_hint(error, "Mark it as used or kill it first, or leave its chunk out of the interval.");
+    }
+    return STATUS_OK;
+}
+
 /* Stored hash buckets are kept, unless they have grown too large. */
 static void choose_sizes(ChunkGroups groups, Partitioning *partitioning) {
     uint64_t rows = 0, bytes = 0, largest_bytes = 0;
@@ -159,6 +173,7 @@ Status compact_run(Job *job, Error *error) {
         return error_set(error, STATUS_NOT_FOUND,
                          "the datasource \"%s\" has no segments to compact in the interval", datasource);
     job->publication->replaced = replaced_by(groups, task, arena);
+    TRY(refuse_unused(follower->timeline, datasource, job->publication->replaced, arena, error));
     stored_note_reading(&job->listing, (Reading){datasource, job->publication->replaced});
     Schema whole =
         sightings_schema(timeline_select(follower->timeline, datasource, ALL_TIME, LATEST, arena), arena);

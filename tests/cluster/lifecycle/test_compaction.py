@@ -15,6 +15,7 @@ from harness.loads import (
     spec_for,
     totals_of,
 )
+from harness.scenes import COORDINATOR
 from harness.statements import segments
 
 SUM = [{"type": "count", "name": "c"}, {"type": "longSum", "name": "total", "fieldName": "n"}]
@@ -209,3 +210,16 @@ def test_mistakes_are_refused_by_name(cluster, datasource):
         cluster, compact(datasource) | {"ioConfig": {"inputSpec": {"type": "minor"}}}
     )
     assert "ioConfig" in refusal_of(cluster, {"type": "compact", "dataSource": datasource})
+
+
+def test_unused_segments_are_not_replaced(cluster, datasource):
+    for time, n in [(D1, 1), (D1, 2), (D2, 4)]:
+        append(cluster, datasource, [{"ts": time, "n": n}], {"n": "long"})
+    path = f"{COORDINATOR}/datasources/{datasource}"
+    unused = min(cluster.get(f"{path}/segments"))
+    cluster.post(f"{path}/markUnused", {"segmentIds": [unused]})
+    assert f"the unused segment {unused}" in failure_of(cluster, compact(datasource))
+    cluster.load(compact(datasource, "2024-03-02/P1D"))
+    cluster.post(f"{path}/markUsed", {"segmentIds": [unused]})
+    cluster.load(compact(datasource))
+    assert totals_of(cluster, datasource) == (3, 7)

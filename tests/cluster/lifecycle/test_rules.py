@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harness import inline_spec, wait_until
+from harness.loads import failure_of
 from harness.scenes import COORDINATOR, Asking, days, rows_spec, totals
 
 RULES = f"{COORDINATOR}/rules"
@@ -55,15 +56,17 @@ def test_a_drop_rule_marks_old_chunks_unused_and_undo_brings_them_back(cluster, 
     cluster.load(inline_spec(datasource, rows))
     set_rules(cluster, datasource, {"type": "loadByPeriod", "period": "P1M"}, {"type": "dropForever"})
     wait_until(lambda: totals(cluster, datasource) == (2, 5), "the drop")
-    cluster.load(inline_spec(datasource, rows[2:3], append=True))
-    wait_until(lambda: totals(cluster, datasource) == (2, 5), "the drop of a late row")
+    refusal = failure_of(cluster, inline_spec(datasource, rows, append=True))
+    assert "a drop rule" in refusal and "of the load's rows" in refusal
+    cluster.load(inline_spec(datasource, rows[1:2], append=True))
+    assert totals(cluster, datasource) == (3, 10)
 
     history = cluster.get(f"{COORDINATOR}/datasources/{datasource}/history")
     (change,) = [entry["commit"] for entry in history if entry["documents"] == ["rules"]]
     assert (
-        len(cluster.post(f"{COORDINATOR}/datasources/{datasource}/undo", {"commit": change})["undone"]) == 3
+        len(cluster.post(f"{COORDINATOR}/datasources/{datasource}/undo", {"commit": change})["undone"]) == 2
     )
-    assert totals(cluster, datasource) == (5, 485)
+    assert totals(cluster, datasource) == (5, 450)
     assert cluster.get(f"{RULES}/{datasource}") == []
 
 
