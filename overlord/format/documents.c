@@ -68,6 +68,13 @@ Vector documents_of_cells(const Cell *cells, size_t count, Arena *arena) {
     return out;
 }
 
+Cell cell_as_json(const Cell *cell, Arena *arena) {
+    g_auto(Buffer) document = {arena->budget}, json = {arena->budget};
+    put_cell(&document, cell);
+    document_print(&json, text_of_bytes(buffer_bytes(&document)));
+    return cell_of_text(arena_text(arena, text_of_bytes(buffer_bytes(&json))));
+}
+
 static Cell cell_at_depth(Text document, size_t depth, Arena *arena) {
     DocumentKind kind = document_kind(document);
     switch (depth > 2 * JSON_DEPTH_LIMIT ? DOCUMENT_NULL : kind) {

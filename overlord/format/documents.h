@@ -9,5 +9,8 @@ ValueType cell_type(const Cell *cell);
 /* A flat vector of TYPE_JSON. */
 Vector documents_of_cells(const Cell *cells, size_t count, Arena *arena);
 
+/* A string with its JSON text. */
+Cell cell_as_json(const Cell *cell, Arena *arena);
+
 /* Its strings point into the document. */
 Cell cell_of_document(Text document, Arena *arena);

@@ -60,6 +60,13 @@ Status flatten_parse(SpecParser *parser, const Field *field, const Flatten **out
     return STATUS_OK;
 }
 
+bool flatten_picks_from(const Flatten *flatten, const char *field) {
+    for (size_t i = 0; flatten && i < flatten->names.count; i++)
+        if (g_str_equal(flatten->paths[i].root, field))
+            return !names_contain(flatten->names, field);
+    return false;
+}
+
 ReadRequest flatten_request(const Flatten *flatten, ReadRequest request, Arena *arena) {
     Names roots = {0}, numeric = {0}; /* those of which some use is not as text */
     for (size_t i = 0; i < flatten->names.count; i++) {

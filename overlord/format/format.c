@@ -1,6 +1,7 @@
 #include "overlord/format/format.h"
 
 #include "overlord/format/flatten.h"
+#include "overlord/format/folders.h"
 
 static const FormatType *const types[] = {&json_format,  &csv_format,   &tsv_format,
                                           &regex_format, &lines_format, &parquet_format};
@@ -21,5 +22,7 @@ Status format_parse(SpecParser *parser, const Field *field, InputFormat *out, Er
     Field flatten = field_child(field, "flattenSpec");
     if (field_present(&flatten))
         TRY(flatten_parse(parser, &flatten, &out->flatten, error));
-    return out->type->parse(parser, field, &out->options, error);
+    TRY(out->type->parse(parser, field, &out->options, error));
+    folders_wrap_format(out, parser->arena);
+    return STATUS_OK;
 }

@@ -53,7 +53,7 @@ typedef struct {
     const char *name;
     const Key *keys; /* with "flattenSpec" if the format has nested values; the caller applies it */
     Status (*parse)(SpecParser *parser, const Field *format, const void **options, Error *error);
-    /* If set, a file that was found by listing is skipped unless this says that it is of the format. */
+    /* If set, a file that was found by listing is skipped unless this says that it may hold rows. */
     Status (*recognise)(InputFile *file, bool *recognised, Error *error);
     /* The reader lives in `arena`, which `file` and `request` outlive. Errors name the file. */
     Status (*open)(const void *options, InputFile *file, const ReadRequest *request, Arena *arena,

@@ -15,6 +15,7 @@ Text cell_spelling(const Cell *cell, char room[NUMBER_TEXT_BYTES]);
 
 typedef enum {
     MEANING_PLAIN,
+    MEANING_FOLDER,  /* text from the name of a folder, which may stand for any type */
     MEANING_BOOL,    /* longs, which as strings are "true" and "false" */
     MEANING_INSTANT, /* longs, which are milliseconds since 1970 whatever the timestampSpec says */
     MEANING_FLOAT,   /* these three come as their digits if text is wanted */
@@ -31,6 +32,8 @@ typedef struct {
     const Cell *cells; /* one a row, or NULL */
     Vector vector;
     RecordMeaning meaning;
+    const char *refined;  /* if set, the timestamp field whose nanoseconds past the millisecond it has */
+    const char *obstacle; /* if set, why the format cannot read the field, which is null here */
 } RecordColumn;
 
 /* A value that the format could not read. Its row is rejected. */

@@ -90,3 +90,28 @@ Status exact_check(const RecordColumn *input, const ColumnSpec *column, Sieve *s
     }
     return STATUS_OK;
 }
+
+/* Whether a fraction has a digit other than 0 after its first three. */
+static bool has_fine_fraction(Text text) {
+    size_t at = text.size;
+    while (at > 0 && text.data[at - 1] != '.' && text.data[at - 1] != ',')
+        at--;
+    for (size_t place = 0; at && at + place < text.size && g_ascii_isdigit(text.data[at + place]); place++)
+        if (place >= 3 && text.data[at + place] != '0')
+            return true;
+    return false;
+}
+
+bool time_is_finer_than_ms(Text text, double ticks_per_ms) {
+    if (!ticks_per_ms)
+        return text.size > 20 && has_fine_fraction(text) && memchr(text.data, ':', text.size);
+    int64_t whole;
+    double real;
+    if (long_parse(text, &whole))
+        return ticks_per_ms > 1 && whole % (int64_t)ticks_per_ms;
+    if (!double_parse(text, &real))
+        return false;
+    double ms = real / ticks_per_ms;
+    return ticks_per_ms < 1 ? (double)long_of_double(ms + 0.5) / 1000 != real
+                            : (double)long_of_double(ms) != ms;
+}

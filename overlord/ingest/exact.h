@@ -15,3 +15,7 @@ Fit cell_fit(const Cell *cell);
 /* Rejects the rows with a value of which `column`, which is `exact`, has lost something. */
 MUST_USE Status exact_check(const RecordColumn *input, const ColumnSpec *column, Sieve *sieve, Arena *arena,
                             Error *error);
+
+/* Whether a time has a part finer than a millisecond. It is a number in a unit with `ticks_per_ms`, or if
+ * that is 0 a date and a time of day. */
+bool time_is_finer_than_ms(Text text, double ticks_per_ms);

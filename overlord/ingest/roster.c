@@ -26,14 +26,21 @@ static int compare_sightings(const uint64_t a[3], const uint64_t b[3]) {
     return (a[i] > b[i]) - (a[i] < b[i]);
 }
 
+Status roster_hint_exclusion(const char *field, Error *error) {
+    return error_hint(error, "List the field \"%.100s\" in dimensionExclusions to leave it out.", field);
+}
+
 Status roster_discover(Roster *roster, const char *field, const uint64_t seen[3], size_t *index,
                        Error *error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&roster->lock);
     RosterColumn *column = g_hash_table_lookup(roster->by_name, field);
     if (!column) {
         if (column_name_check(field, error) != STATUS_OK)
-            return error_hint(error, "List the field \"%.100s\" in dimensionExclusions to leave it out.",
-                              field);
+            return roster_hint_exclusion(field, error);
+        if (roster->schema->is_closed) {
+            error_format(error, STATUS_INVALID, "the table is declared without a column \"%.100s\"", field);
+            return roster_hint_exclusion(field, error);
+        }
         if (roster->count == INPUT_MAX_COLUMNS)
             return error_set(error, STATUS_LIMIT, "the input has more fields than the limit of %d",
                              INPUT_MAX_COLUMNS);

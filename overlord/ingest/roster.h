@@ -33,6 +33,9 @@ void roster_clear(Roster *roster);
 MUST_USE Status roster_discover(Roster *roster, const char *field, const uint64_t seen[3], size_t *index,
                                 Error *error);
 
+/* Adds the way out to the failure to discover a field. */
+Status roster_hint_exclusion(const char *field, Error *error);
+
 /* Carry what one process has found over to another's roster. Column c of the first is (*map)[c] of the
  * second. */
 void roster_pack(const Roster *roster, Buffer *out);

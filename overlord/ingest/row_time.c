@@ -4,6 +4,7 @@
 
 #include "overlord/format/text/text.h"
 #include "overlord/ingest/convert.h"
+#include "overlord/ingest/exact.h"
 
 /* The years 0 to 9999. A time beyond them is nearly always a number in the wrong unit. */
 #define EARLIEST_MS INT64_C(-62167219200000)
@@ -116,6 +117,17 @@ static bool read_cell(TimeReader *reader, const Cell *cell, int64_t *out) {
            fail(reader, "has no time; check timestampSpec.column, or set timestampSpec.missingValue");
 }
 
+static bool check_exact(TimeReader *reader, const Cell *cell) {
+    static const double ticks_per_ms[TIME_PATTERN + 1] = {
+        [TIME_POSIX] = 1e-3, [TIME_MILLIS] = 1, [TIME_MICRO] = 1e3, [TIME_NANO] = 1e6};
+    bool is_auto_number = reader->spec->format == TIME_AUTO && cell->kind != CELL_STRING;
+    double ticks = is_auto_number ? 1 : ticks_per_ms[reader->spec->format];
+    char room[NUMBER_TEXT_BYTES];
+    return (cell->kind == CELL_LONG && ticks <= 1) ||
+           !time_is_finer_than_ms(text_trim(cell_spelling(cell, room)), ticks) ||
+           fail(reader, "is finer than a millisecond, which timestampSpec.exact forbids");
+}
+
 static bool are_valid_millis(const TimestampSpec *spec, const RecordColumn *input, size_t count) {
     const Vector *vector = &input->vector;
     bool valid = !input->cells && vector->type == TYPE_LONG && vector->shape == SHAPE_FLAT &&
@@ -143,7 +155,8 @@ Status row_times_read(const TimestampSpec *spec, const RecordColumn *input, Siev
     TimeReader reader = {&effective, arena};
     int64_t *times = *out = arena_array(arena, int64_t, count);
     for (size_t row = 0; row < count; row++) {
-        bool known = read_cell(&reader, &cells[row], &times[row]);
+        bool known = read_cell(&reader, &cells[row], &times[row]) &&
+                     (!spec->exact || check_exact(&reader, &cells[row]));
         if (G_LIKELY(known && times[row] >= EARLIEST_MS && times[row] <= LATEST_MS))
             continue;
         sieve_reject(

@@ -3,6 +3,7 @@
 #include "overlord/ingest/calculator.h"
 #include "overlord/ingest/conform.h"
 #include "overlord/ingest/convert.h"
+#include "overlord/ingest/discovery.h"
 #include "overlord/ingest/exact.h"
 #include "overlord/ingest/row_time.h"
 #include "overlord/ingest/sketching.h"
@@ -236,42 +237,25 @@ static Status fill_column(Shaper *shaper, RosterColumn *column, const RecordColu
                : STATUS_OK;
 }
 
-/* Like Druid, the discovery of strings passes over nested values. */
-static const RecordColumn *without_nested(Shaper *shaper, const RecordColumn *input) {
-    size_t count = shaper->sieve.records->row_count;
-    Cell *cells = NULL;
-    for (size_t row = 0; input->cells && row < count; row++) {
-        if (G_LIKELY(!cell_is_nested(&input->cells[row])))
-            continue;
-        cells = cells ? cells : arena_copy(&shaper->arena, input->cells, count * sizeof *cells);
-        cells[row] = (Cell){0};
-    }
-    if (!cells)
-        return input;
-    account_note(&shaper->load->account,
-                 "The nested values of \"%.100s\" were left out; a flattenSpec can "
-                 "pick from them.",
-                 input->name);
-    return arena_copy(&shaper->arena, &(RecordColumn){input->name, cells}, sizeof *input);
-}
-
 static Status fill_columns(Shaper *shaper, const int64_t *times, Batch *batch, Error *error) {
     Roster *roster = &shaper->load->roster;
     const DataSchema *schema = roster->schema;
     const Records *records = shaper->sieve.records;
     size_t *indexes = arena_zeroed(&shaper->arena, size_t, records->column_count);
     for (size_t i = 0; schema->discovery && i < records->column_count; i++)
-        TRY(roster_discover(roster, records->columns[i].name,
+        TRY(discovery_place(roster, shaper->format, &records->columns[i],
                             (uint64_t[]){shaper->sieve.input, shaper->split_number, i}, &indexes[i], error));
 
     batch->column_count = roster->count;
     batch->columns = arena_array(&shaper->arena, Vector, batch->column_count);
     const RecordColumn **inputs = arena_zeroed(&shaper->arena, const RecordColumn *, batch->column_count);
     for (size_t i = 0; i < records->column_count; i++) {
-        const RecordColumn *input = g_hash_table_lookup(shaper->fields, records->columns[i].name);
-        if (indexes[i])
-            inputs[indexes[i]] =
-                schema->discovery == DISCOVER_STRINGS ? without_nested(shaper, input) : input;
+        if (!indexes[i])
+            continue;
+        inputs[indexes[i]] = g_hash_table_lookup(shaper->fields, records->columns[i].name);
+        if (schema->discovery == DISCOVER_STRINGS)
+            TRY(discovery_spell_nested(shaper->format, &inputs[indexes[i]], records->row_count,
+                                       &shaper->arena, error));
     }
     for (size_t c = 1; c < batch->column_count; c++) {
         if (c < schema->column_count && schema->columns[c].field)

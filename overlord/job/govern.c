@@ -55,7 +55,22 @@ static Status govern_column(const Declaration *table, const char *datasource, Co
     return STATUS_OK;
 }
 
-/* Discovery takes the declared columns, and no others. One that a spec leaves out is stored as nulls. */
+static void exclude_inputs(const Formula *formula, Arena *arena, DataSchema *schema) {
+    for (size_t i = 0; formula && i < formula->inputs.count; i++)
+        names_add(arena, &schema->exclusions, formula->inputs.items[i]);
+}
+
+/* What is left to discover is then a field that has no use, and would be lost. */
+static void close_discovery(Arena *arena, DataSchema *schema) {
+    schema->is_closed = true;
+    for (size_t c = 0; c < schema->column_count; c++)
+        names_add(arena, &schema->exclusions, schema->columns[c].name);
+    for (size_t i = 0; i < schema->transform_count; i++)
+        exclude_inputs(schema->transforms[i].expression, arena, schema);
+    exclude_inputs(schema->filter, arena, schema);
+}
+
+/* Discovery takes the declared columns. One that a spec leaves out is stored as nulls. */
 static Status add_missing_columns(const Declaration *table, Arena *arena, DataSchema *schema, Error *error) {
     DataSchema given = *schema;
     schema->columns = NULL;
@@ -79,7 +94,8 @@ static Status add_missing_columns(const Declaration *table, Arena *arena, DataSc
     }
     for (; next < given.column_count; next++)
         arena_append(arena, schema->columns, schema->column_count, given.columns[next]);
-    schema->discovery = DISCOVER_NOTHING;
+    if (schema->discovery)
+        close_discovery(arena, schema);
     return STATUS_OK;
 }
 

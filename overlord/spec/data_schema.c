@@ -5,7 +5,7 @@
 #include "overlord/format/format.h"
 #include "overlord/spec/columns.h"
 
-static const Key timestamp_keys[] = {{"column"}, {"format"}, {"missingValue"}, {0}};
+static const Key timestamp_keys[] = {{"column"}, {"format"}, {"missingValue"}, {"exact"}, {0}};
 
 static const Key granularity_keys[] = {
     {"type"}, {"segmentGranularity"}, {"queryGranularity"}, {"rollup"}, {"intervals"}, {0},
@@ -37,6 +37,7 @@ static Status parse_timestamp(SpecParser *parser, const Field *field, TimestampS
     *out = (TimestampSpec){.column = "timestamp", .format_name = "auto"};
     TRY(field_optional_string(field, "column", &out->column, error));
     TRY(field_optional_string(field, "format", &out->format_name, error));
+    TRY(field_optional_bool(field, "exact", &out->exact, error));
     Field missing = field_child(field, "missingValue");
     out->has_missing_value = field_present(&missing);
     if (out->has_missing_value)

@@ -13,6 +13,7 @@ typedef struct {
     const TimePattern *pattern;
     bool has_missing_value;
     int64_t missing_value;
+    bool exact; /* a time that is finer than a millisecond is rejected */
 } TimestampSpec;
 
 typedef enum {
@@ -60,6 +61,7 @@ typedef struct {
     Names sort_order; /* the columns that order rows before the others do: of the time and the dimensions */
     enum { DISCOVER_NOTHING, DISCOVER_STRINGS, DISCOVER_TYPES } discovery;
     Names exclusions; /* from discovery: those of the spec, and the fields that have another use */
+    bool is_closed;   /* by a declaration: to discover a field fails the task */
 
     Granularity segment_granularity, query_granularity;
     const Interval

@@ -81,6 +81,14 @@ static void add_number(Profile *profile, const Cell *cell, Arena *arena) {
     }
 }
 
+void profile_describe(Profile *profile, const RecordColumn *column, Arena *arena) {
+    profile->meaning = column->meaning;
+    profile->is_untyped |= column->meaning == MEANING_FOLDER;
+    profile->unreadable = column->obstacle;
+    if (column->refined && !profile->refined)
+        profile->refined = arena_string(arena, text_of(column->refined));
+}
+
 static bool is_missing(const Profile *profile, const Cell *cell) {
     return cell->kind == CELL_NULL ||
            (profile->is_untyped && cell->kind == CELL_STRING && text_trim(cell_text(cell)).size == 0);
@@ -218,7 +226,7 @@ json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *
     json_t *entry = dimension(profile, is_whole ? "long" : "double");
     /* In Parquet a type holds for all rows, but a wide decimal may still outgrow a double. */
     if ((!typing->saw_all || profile->has_stray_value) &&
-        (!typing->is_parquet || profile->meaning == MEANING_WIDE_DECIMAL))
+        (!typing->is_parquet || profile->is_untyped || profile->meaning == MEANING_WIDE_DECIMAL))
         json_object_set_new(entry, "exact", json_true());
     return entry;
 }

@@ -17,8 +17,9 @@ typedef enum {
 /* Zeroed, with a name, it is ready. */
 typedef struct {
     const char *name;
-    bool is_untyped; /* its format has only text, which may therefore be numbers */
+    bool is_untyped; /* its format or its folder has only text, which may therefore be numbers */
     RecordMeaning meaning;
+    const char *refined, *unreadable; /* a RecordColumn's `refined` and `obstacle` */
     int64_t value_count, number_count;
     const char *example;
     bool has_nested;
@@ -29,6 +30,9 @@ typedef struct {
     const char *null_word;            /* such as NA, if it stands among numbers */
     TimeGuesses times;
 } Profile;
+
+/* Takes what the format says about the column, before each batch of it. */
+void profile_describe(Profile *profile, const RecordColumn *column, Arena *arena);
 
 /* A batch passes both. The first sets has_time[row] where the column has what may be the row's time. A row
  * without any, such as a line of totals, will be rejected, so the second passes over it unless that is NULL.

@@ -144,7 +144,26 @@ static bool time_stays_a_column(TimeChoice time, const Typing *typing) {
     return true;
 }
 
-static Status check_storable(const char *name, const Typing *typing, Error *error) {
+/* Nanoseconds go with their timestamp. A declared one has milliseconds. */
+static bool keeps_nanos(const Profile *nanos, const Typing *typing) {
+    if (names_contain(typing->wishes->excluded, nanos->refined) ||
+        (typing->table && !declared_column(typing, nanos->name)))
+        return false;
+    remarks_note(typing->remarks, "\"%.100s\" is finer than milliseconds, so \"%.100s\" has the rest.",
+                 nanos->refined, nanos->name);
+    return true;
+}
+
+/* A time that the sample did not foretell then fails the task, and is not cut. */
+static bool time_must_be_exact(const Survey *survey, const Typing *typing, TimeChoice time) {
+    return !survey->saw_all && !typing->table && time.guess && !time.guess->is_finer_than_ms &&
+           time.column->meaning != MEANING_INSTANT && !g_str_equal(time.column->name, TIME_COLUMN);
+}
+
+static Status check_storable(const Profile *column, const Typing *typing, Error *error) {
+    const char *name = column->name;
+    if (column->unreadable)
+        return error_set(error, STATUS_UNSUPPORTED, "column \"%.100s\": %s", name, column->unreadable);
     TRY(column_name_check(name, error));
     if (g_str_equal(name, TIME_COLUMN))
         return error_set(error, STATUS_INVALID, "the column " TIME_COLUMN " can be loaded only as the time");
@@ -160,10 +179,11 @@ static json_t *dimensions_spec(const Survey *survey, TimeChoice time, const Typi
     for (size_t i = 0; i < survey->profile_count; i++) {
         const Profile *column = survey->profiles[i];
         if (names_contain(wishes->excluded, column->name) ||
-            (column == time.column && !time_stays_a_column(time, typing)))
+            (column == time.column && !time_stays_a_column(time, typing)) ||
+            (column->refined && !keeps_nanos(column, typing)))
             continue;
         Error obstacle;
-        if (check_storable(column->name, typing, &obstacle) == STATUS_OK)
+        if (check_storable(column, typing, &obstacle) == STATUS_OK)
             json_array_append_new(dimensions, profile_dimension(column, typing, transforms));
         else
             remarks_ask(typing->remarks, "exclude", json_pack("[s]", column->name), "%s", obstacle.message);
@@ -206,6 +226,8 @@ static Status compose_schema(const Survey *survey, const Typing *typing, TimeCho
     json_t *timestamp = time.column
                             ? json_pack("{s:s, s:s}", "column", time.column->name, "format", time.format)
                             : json_pack("{s:s, s:s}", "format", "none", "missingValue", "1970-01-01");
+    if (time_must_be_exact(survey, typing, time))
+        json_object_set_new(timestamp, "exact", json_true());
     json_object_update_new(schema, json_pack("{s:s, s:o, s:o, s:{s:o, s:b}}", "dataSource",
                                              wishes->datasource ? wishes->datasource : "data",
                                              "timestampSpec", timestamp, "dimensionsSpec",
@@ -256,16 +278,6 @@ static Status list_input(json_t *request, Listing *listing, Error *error) {
     return source.type->list(source.options, listing, error);
 }
 
-/* Spark and Hive keep such a column in the folders' names alone. */
-static void note_partitions(const Survey *survey, Remarks *remarks) {
-    g_auto(GStrv) parts = g_strsplit(survey->listing->inputs[0].name, "/", -1);
-    for (char **part = parts; part[0] && part[1]; part++) {
-        g_autofree char *name = g_strndup(*part, strcspn(*part, "="));
-        if (strchr(*part, '=') && !survey_profile(survey, name))
-            remarks_note(remarks, "The names of folders, such as %s, do not become a column.", *part);
-    }
-}
-
 Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error) {
     Listing *listing = survey->listing;
     Wishes wishes;
@@ -282,7 +294,6 @@ Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error)
     TRY(find_datasource(survey, &wishes, &remarks, &table, error));
     TRY(survey_columns(survey, format, &wishes, error));
     TRY(check_survey(survey, &wishes, error));
-    note_partitions(survey, &remarks);
     if (table) {
         TRY(declared_wishes(table, survey, &wishes, error));
         json_object_set_new(answer, "declared", describe_table(table));

@@ -61,7 +61,7 @@ static Status profile_records(Profiler *profiler, const Records *records, Error 
     for (size_t c = 0; c < records->column_count; c++) {
         TRY(find_profile(profiler, records->columns[c].name, &profiles[c], error));
         TRY(record_column_cells(&records->columns[c], row_count, &scratch, &cells[c], error));
-        profiles[c]->meaning = records->columns[c].meaning;
+        profile_describe(profiles[c], &records->columns[c], survey->arena);
         profile_add_times(profiles[c], cells[c], row_count, survey->arena, has_time);
     }
     for (size_t row = 0; survey->needs_time && row < row_count; row++)

@@ -32,17 +32,20 @@ static const TimeGuess *best_guess(const Profile *column) {
     return best;
 }
 
+enum { DOUBTFUL = 1, FOLDER, LIKELY };
+
 /* 0 for a column that is no time. A few bad values leave a time a time: the task will name them. */
 static int strength_of(const Profile *column) {
     const TimeGuess *guess = best_guess(column);
     if (!guess)
         return 0;
+    bool is_folder = column->meaning == MEANING_FOLDER; /* which is coarser than a time in the rows */
     Rank rank = rank_of(column->name);
     if (rank >= RANK_THE_DATE)
-        return 2 + (int)rank;
+        return is_folder ? FOLDER : LIKELY + (int)rank;
     if (guess->hit_count * 2 <= column->value_count || g_str_equal(guess->spelling->format, "yyyy"))
         return 0;
-    return guess->spelling->is_weak && rank == RANK_NONE ? 1 : 2;
+    return guess->spelling->is_weak && rank == RANK_NONE ? DOUBTFUL : is_folder ? FOLDER : LIKELY;
 }
 
 static void ask_for_any(const Survey *survey, const Wishes *wishes, Remarks *remarks) {
@@ -81,7 +84,7 @@ static const Profile *choose_column(const Survey *survey, const Wishes *wishes, 
     else if (json_array_size(rivals) > 1)
         remarks_ask(remarks, "timeColumn", json_incref(rivals), "%zu columns could be the time of the rows",
                     json_array_size(rivals));
-    else if (best_strength == 1)
+    else if (best_strength == DOUBTFUL)
         remarks_ask(remarks, "timeColumn", json_incref(rivals),
                     "only the column \"%.100s\" could be the time, but \"%s\" may well be something else",
                     first->name, first->example);

@@ -2,6 +2,7 @@
 
 #include "common/base/time/interval.h"
 #include "overlord/format/text/text.h"
+#include "overlord/ingest/exact.h"
 
 /* A number is taken for a time from 1973 to 2103, where no two units overlap. */
 #define LEAST_NUMBER_MS 1e11
@@ -97,19 +98,7 @@ Status time_spelling_of(const char *format, Arena *arena, const TimeSpelling **o
     return time_pattern_compile(text_of(format), NULL, arena, &spelling->pattern, error);
 }
 
-/* Whether a fraction has a digit other than 0 after its first three. */
-static bool has_fine_fraction(Text text) {
-    size_t at = text.size;
-    while (at > 0 && text.data[at - 1] != '.' && text.data[at - 1] != ',')
-        at--;
-    for (size_t place = 0; at && at + place < text.size && g_ascii_isdigit(text.data[at + place]); place++)
-        if (place >= 3 && text.data[at + place] != '0')
-            return true;
-    return false;
-}
-
-static bool read_number(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time,
-                        bool *is_finer) {
+static bool read_number(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time) {
     int64_t whole;
     double real = 0;
     bool is_whole = long_parse(text, &whole);
@@ -119,11 +108,6 @@ static bool read_number(const TimeSpelling *spelling, Text text, bool is_given, 
     if (!is_given && !(ms >= LEAST_NUMBER_MS && ms < MOST_NUMBER_MS))
         return false;
     *time = long_of_double(ms);
-    if (is_whole)
-        *is_finer = spelling->ticks_per_ms > 1 && whole % (int64_t)spelling->ticks_per_ms;
-    else
-        *is_finer = spelling->ticks_per_ms < 1 ? (double)long_of_double(ms + 0.5) / 1000 != real
-                                               : (double)*time != ms;
     return interval_contains(WRITTEN_TIMES, *time);
 }
 
@@ -134,17 +118,16 @@ static bool has_likely_form(const TimeSpelling *spelling, Text text) {
     return !spelling->is_weak || spelling->format[2] != 'y' || text.size == strlen(spelling->format);
 }
 
-static bool read_time(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time, bool *is_finer) {
+static bool read_time(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time) {
     if (spelling->ticks_per_ms)
-        return read_number(spelling, text, is_given, time, is_finer);
+        return read_number(spelling, text, is_given, time);
     if (!spelling->pattern && time_spelling_is_mixed(spelling) && long_parse(text, &(int64_t){0}))
-        return read_number(millis_spelling, text, is_given, time, is_finer);
+        return read_number(millis_spelling, text, is_given, time);
     if (!is_given && !has_likely_form(spelling, text))
         return false;
     if (!(spelling->pattern ? time_pattern_parse(spelling->pattern, text, NULL, time)
                             : timestamp_parse(text, NULL, time)))
         return false;
-    *is_finer = text.size > 20 && memchr(text.data, ':', text.size) && has_fine_fraction(text);
     return is_given || interval_contains(spelling->is_weak ? LIKELY_TIMES : WRITTEN_TIMES, *time);
 }
 
@@ -152,15 +135,14 @@ bool text_is_time(Text text) {
     know_spellings();
     for (const TimeSpelling *spelling = known.items; spelling < known.items + known.count; spelling++)
         if (!spelling->is_weak && !time_spelling_is_mixed(spelling) &&
-            read_time(spelling, text, false, &(int64_t){0}, &(bool){0}))
+            read_time(spelling, text, false, &(int64_t){0}))
             return true;
     return false;
 }
 
 static bool try_value(TimeGuess *guess, Text text, bool is_given) {
     int64_t time;
-    bool is_finer;
-    if (!read_time(guess->spelling, text, is_given, &time, &is_finer))
+    if (!read_time(guess->spelling, text, is_given, &time))
         return false;
     if (guess->hit_count++ == 0)
         guess->first = guess->earliest = guess->latest = time;
@@ -168,7 +150,7 @@ static bool try_value(TimeGuess *guess, Text text, bool is_given) {
     guess->earliest = MIN(guess->earliest, time);
     guess->latest = MAX(guess->latest, time);
     guess->digest = guess->digest * 0x9e3779b97f4a7c15 + (uint64_t)time;
-    guess->is_finer_than_ms |= is_finer;
+    guess->is_finer_than_ms |= time_is_finer_than_ms(text, guess->spelling->ticks_per_ms);
     return true;
 }
 
@@ -195,7 +177,7 @@ static bool has_a_chance(const TimeGuesses *guesses, const TimeGuess *guess) {
 
 static bool would_be_read(const TimeGuesses *guesses, Text text) {
     for (const TimeGuess *guess = guesses->items; guess < guesses->items + guesses->count; guess++)
-        if (read_time(guess->spelling, text, true, &(int64_t){0}, &(bool){0}))
+        if (read_time(guess->spelling, text, true, &(int64_t){0}))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "overlord/format/parquet/leaf_reader.h"
 
 #include "overlord/format/parquet/damage.h"
+#include "overlord/format/parquet/instants.h"
 #include "overlord/format/parquet/logical.h"
 #include "overlord/input/expansion.h"
 
@@ -41,7 +42,8 @@ static Status read_dictionary(LeafReader *reader, Pages *pages, const PageHeader
     if (count > 8 * bytes.size)
         return error_damaged(error, "a dictionary claims more values than it has room for");
     TRY(room_make(pages->room, logical_cost_bytes(leaf, count, bytes.size), error));
-    if (leaf->logical == LOGICAL_TEXT) /* the only values that stay where they are */
+    if (leaf->logical == LOGICAL_TEXT ||
+        leaf->stored == STORED_INT96) /* the only values that stay where they are */
         bytes.data = arena_copy(reader->lasting, bytes.data, bytes.size + READ_SLACK_BYTES);
     g_auto(Arena) scratch = {.budget = &pages->room->budget};
     Values values = {0};
@@ -189,6 +191,8 @@ Status leaf_reader_read(LeafReader *reader, size_t count, Arena *arena, Entries 
         if (places)
             out->values = vector_take(&out->values, places, count, arena);
     }
+    bool is_instant = logical_meaning(leaf) == MEANING_INSTANT;
+    out->nanos = is_instant ? instants_split(leaf, &out->values, count, arena) : NULL;
     out->values.nulls = places && out->values.shape == SHAPE_FLAT ? nulls : NULL;
     TRY(room_make(reader->pages.room, 0, error));
     return count_as_read(reader, count, error);

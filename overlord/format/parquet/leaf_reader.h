@@ -34,6 +34,7 @@ typedef struct {
     Vector values; /* one an entry: flat, or coded strings. See logical.h for the types */
     /* NULL if all repetitions are 0, and if all definitions are the highest. */
     const uint32_t *repetitions, *definitions;
+    const uint32_t *nanos; /* of timestamps, past their milliseconds; NULL if all are 0 */
 } Entries;
 
 MUST_USE Status leaf_reader_read(LeafReader *reader, size_t count, Arena *arena, Entries *out, Error *error);

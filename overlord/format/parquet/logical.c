@@ -4,11 +4,10 @@
 
 #include "common/base/text/decimal.h"
 #include "common/base/text/number.h"
-#include "common/base/time/timestamp.h"
 #include "overlord/format/json_shim.h"
 #include "overlord/format/parquet/damage.h"
 
-enum { JULIAN_DAY_OF_1970 = 2440588, DIGITS_ROOM_BYTES = DECIMAL_MAX_DIGITS + 20 };
+enum { DIGITS_ROOM_BYTES = DECIMAL_MAX_DIGITS + 20 };
 
 static Vector new_values(Arena *arena, ValueType type, size_t count) {
     return vector_new(arena, type, count + 1);
@@ -26,29 +25,6 @@ static Vector read_longs(const Leaf *leaf, Stored stored, size_t count, Arena *a
         for (size_t i = 0; i < count; i++)
             longs[i] = (int32_t)load_u32(stored.numbers + 4 * i);
     }
-    return out;
-}
-
-/* Nanoseconds within the day, then the Julian day. */
-static int64_t instant_of_int96(const char *at) {
-    return ((int64_t)(int32_t)load_u32(at + 8) - JULIAN_DAY_OF_1970) * DAY_MS +
-           floor_divide((int64_t)load_u64(at), 1000000);
-}
-
-static Vector read_instants(const Leaf *leaf, Stored stored, size_t count, Arena *arena) {
-    bool is_int96 = leaf->stored == STORED_INT96;
-    Vector out = is_int96 ? new_values(arena, TYPE_LONG, count) : read_longs(leaf, stored, count, arena);
-    int64_t *longs = out.longs;
-    if (is_int96)
-        for (size_t i = 0; i < count; i++)
-            longs[i] = instant_of_int96(stored.texts[i].data);
-    else if (leaf->logical == LOGICAL_DATE)
-        for (size_t i = 0; i < count; i++)
-            longs[i] *= DAY_MS;
-    else if (leaf->ticks_per_ms > 1) /* by constants, which is several times as fast */
-        for (size_t i = 0; i < count; i++)
-            longs[i] =
-                leaf->ticks_per_ms == 1000 ? floor_divide(longs[i], 1000) : floor_divide(longs[i], 1000000);
     return out;
 }
 
@@ -219,14 +195,16 @@ static Vector spell_each(Text (*spell)(Text, Arena *), Stored stored, size_t cou
     return out;
 }
 
-static Vector read_texts(Stored stored, size_t count, Arena *arena) {
-    Vector out = new_values(arena, are_utf8(stored.texts, count) ? TYPE_STRING : TYPE_BYTES, count);
+static Vector read_texts(Stored stored, size_t count, bool is_utf8, Arena *arena) {
+    Vector out = new_values(arena, is_utf8 ? TYPE_STRING : TYPE_BYTES, count);
     if (count)
         memcpy(out.texts, stored.texts, count * sizeof(Text));
     return out;
 }
 
 static Vector read_plain(const Leaf *leaf, Stored stored, size_t count, Arena *arena) {
+    if (leaf->stored == STORED_INT96)
+        return read_texts(stored, count, false, arena);
     if (leaf->stored == STORED_FLOAT)
         return read_floats(leaf, stored, count, arena);
     Vector out = read_longs(leaf, stored, count, arena);
@@ -247,12 +225,10 @@ Status logical_convert(const Leaf *leaf, Stored stored, size_t count, Arena *are
                                           : TYPE_DOUBLE,
                           arena, out, error);
     switch (leaf->logical) {
-    case LOGICAL_TEXT: *out = read_texts(stored, count, arena); break;
+    case LOGICAL_TEXT: *out = read_texts(stored, count, are_utf8(stored.texts, count), arena); break;
     case LOGICAL_BINARY: *out = spell_each(spell_base64, stored, count, arena); break;
     case LOGICAL_UUID: *out = spell_each(spell_uuid, stored, count, arena); break;
     case LOGICAL_INTERVAL: *out = spell_each(spell_interval, stored, count, arena); break;
-    case LOGICAL_DATE:
-    case LOGICAL_TIMESTAMP: *out = read_instants(leaf, stored, count, arena); break;
     case LOGICAL_FLOAT16: *out = read_floats(leaf, stored, count, arena); break;
     default: *out = read_plain(leaf, stored, count, arena);
     }

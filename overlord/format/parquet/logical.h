@@ -1,7 +1,7 @@
 /* logical.h: turns stored values into what they mean.
  *
  *     booleans, integers, times of day         longs
- *     dates, timestamps, INT96                 longs: milliseconds since 1970, rounded down
+ *     dates, timestamps, INT96                 as they are stored, for instants.h
  *     FLOAT, FLOAT16                           floats
  *     DOUBLE, decimals with a fraction         doubles, the nearest
  *     text, UUID, INTERVAL, binary as Base64   strings

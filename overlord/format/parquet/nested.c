@@ -94,6 +94,8 @@ static Status take_entries(Assembler *assembler, const SchemaNode *node, Levels 
 /* The value of the entry that was just taken. */
 static Status keep_value(Assembler *assembler, const Piece *piece, Cell *out, Error *error) {
     *out = piece->cells[piece->at - 1];
+    if (piece->entries.nanos)
+        out->size = piece->entries.nanos[piece->at - 1];
     if (out->kind != CELL_STRING)
         return STATUS_OK;
     if (piece->entries.values.type == TYPE_BYTES && !utf8_is_valid(out->chars, out->size)) {

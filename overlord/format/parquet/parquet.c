@@ -11,11 +11,11 @@ static Status parse_parquet(SpecParser *parser, const Field *format, const void 
     return field_optional_bool(format, "binaryAsString", &options->binary_as_string, error);
 }
 
-/* The name counts too, so that a damaged file fails the task and is not skipped. */
+/* Only what is named as a checksum or a description is passed over. Any other file may hold rows. */
 static Status recognise_parquet(InputFile *file, bool *recognised, Error *error) {
-    *recognised =
-        g_regex_match_simple("\\.(parquet|parq|pq)(\\.(snappy|gz|gzip|br|zst|zstd|lz4|bz2|xz|zip))?$",
-                             file->name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    *recognised = !g_regex_match_simple("\\.(crc|md5|sha\\d*|txt|md|html|pdf|log|ya?ml|sql|avsc)$|"
+                                        "(^|[/_.-])(readme|license|manifest|metadata|schema)(\\.json)?$",
+                                        file->name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     return *recognised ? STATUS_OK : file_has_parquet_mark(file, recognised, error);
 }
 

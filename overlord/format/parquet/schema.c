@@ -1,6 +1,7 @@
 #include "overlord/format/parquet/schema.h"
 
 #include "overlord/format/parquet/damage.h"
+#include "overlord/format/parquet/instants.h"
 
 enum { MAX_DEPTH = 64, MAX_WANTED_ELEMENTS = 8 * INPUT_MAX_COLUMNS };
 enum { REQUIRED, OPTIONAL, REPEATED };
@@ -180,11 +181,28 @@ static Status parse_field(Parser *parser, Levels levels, SchemaNode *out, Error 
     return STATUS_OK;
 }
 
-static Status add_field(Parser *parser, Place place, const char *name, bool spelled, Error *error) {
-    FileSchema *schema = parser->schema;
+static bool has_field(const FileSchema *schema, const char *name) {
     for (size_t i = 0; i < schema->field_count; i++)
         if (text_equal(schema->fields[i].name, text_of(name)))
-            return error_set(error, STATUS_INVALID, "two columns are named \"%.100s\"", name);
+            return true;
+    return false;
+}
+
+/* A column of the file keeps its name. */
+static void name_nanos(const FileSchema *schema, SchemaNode *field, Arena *arena) {
+    for (size_t i = 0; i < field->leaf_count && !field->nanos_name; i++) {
+        const Leaf *leaf = &schema->leaves[field->first_leaf + i];
+        if (leaf->logical == LOGICAL_TIMESTAMP)
+            field->nanos_name = arena_printf(arena, "%s" NANOS_SUFFIX, leaf->field);
+    }
+    while (field->nanos_name && has_field(schema, field->nanos_name))
+        field->nanos_name = arena_printf(arena, "%s_", field->nanos_name);
+}
+
+static Status add_field(Parser *parser, Place place, const char *name, bool spelled, Error *error) {
+    FileSchema *schema = parser->schema;
+    if (has_field(schema, name))
+        return error_set(error, STATUS_INVALID, "two columns are named \"%.100s\"", name);
     parser->place = place;
     parser->field = arena_string(parser->arena, text_of(name));
     SchemaNode field;
@@ -205,15 +223,15 @@ static Status choose_field(Parser *parser, Place *place, const ReadRequest *requ
     g_autofree char *name = g_strndup(text.data, text.size);
     bool named = names_contain(request->fields, name);
     if (has_variant && named)
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "column \"%.100s\": Henge does not support Parquet's type VARIANT", name);
+        return error_set(error, STATUS_UNSUPPORTED, "column \"%.100s\": " VARIANT_OBSTACLE, name);
     if (has_variant && request->discovers) {
-        g_autofree char *note = g_strdup_printf(
-            "The column \"%.100s\" was left out: Henge does not support Parquet's type VARIANT.", name);
-        g_autofree char *valid = g_utf8_make_valid(note, -1);
-        request->note(request->context, valid);
+        g_autofree char *valid = g_utf8_make_valid(name, -1);
+        Names *variants = &parser->schema->variants;
+        arena_append(parser->arena, variants->items, variants->count,
+                     arena_string(parser->arena, text_of(valid)));
     }
-    if (has_variant || !(named || request->discovers))
+    g_autofree char *nanos_name = g_strconcat(name, NANOS_SUFFIX, NULL);
+    if (has_variant || !(named || request->discovers || names_contain(request->fields, nanos_name)))
         return STATUS_OK;
     return add_field(parser, start, name, request_wants_text(request, name), error);
 }
@@ -240,5 +258,7 @@ Status file_schema_parse(Cursor elements, size_t element_count, const ReadReques
         TRY(read_element(&ahead, &element, error));
         TRY(add_field(&parser, parser.place, arena_string(arena, element.name), false, error));
     }
+    for (size_t i = 0; i < out->field_count; i++)
+        name_nanos(out, &out->fields[i], arena);
     return STATUS_OK;
 }

@@ -22,7 +22,10 @@ typedef struct SchemaNode {
     struct SchemaNode *children; /* a struct's members, a list's item, or a map's key and value */
     size_t child_count;
     size_t first_leaf, leaf_count;
+    const char *nanos_name; /* of a top-level field with timestamps: see instants.h */
 } SchemaNode;
+
+#define VARIANT_OBSTACLE "Henge does not support Parquet's type VARIANT"
 
 typedef struct {
     SchemaNode *fields;
@@ -30,6 +33,7 @@ typedef struct {
     Leaf *leaves; /* of those fields */
     size_t leaf_count;
     size_t file_leaf_count;
+    Names variants;   /* the fields that discovery finds and cannot read */
     bool only_counts; /* the task wants no field, and the one here is read to confirm the number of rows */
 } FileSchema;
 

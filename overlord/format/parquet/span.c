@@ -2,6 +2,7 @@
 
 #include "overlord/format/json_shim.h"
 #include "overlord/format/parquet/damage.h"
+#include "overlord/format/parquet/instants.h"
 #include "overlord/format/parquet/logical.h"
 #include "overlord/format/parquet/nested.h"
 
@@ -12,8 +13,9 @@ typedef struct {
     LeafReader *readers;
     Assembler *assembler;
     size_t batch_rows;
-    Arena arena; /* for one batch, like the rest */
-    RecordColumn *columns;
+    Arena arena;           /* for one batch, like the rest */
+    RecordColumn *columns; /* the schema's fields, and then those that it lacks */
+    size_t column_count;
     RecordFault *faults;
     size_t fault_count;
 } SpanReader;
@@ -68,6 +70,22 @@ static void add_fault(SpanReader *reader, size_t row, const char *column) {
                  (RecordFault){row, column, "has text that is not UTF-8"});
 }
 
+static void add_nanos(SpanReader *reader, const SchemaNode *field, RecordColumn nanos) {
+    nanos.name = field->nanos_name;
+    nanos.refined = reader->reading->schema->leaves[field->first_leaf].field;
+    reader->columns[reader->column_count++] = nanos;
+}
+
+static void add_nested_nanos(SpanReader *reader, const SchemaNode *field, const Cell *cells, size_t count) {
+    RecordColumn column = {0};
+    Cell *nanos = arena_array(&reader->arena, Cell, count);
+    for (size_t row = 0; row < count; row++)
+        nanos[row] = instants_nanos_within(&cells[row], &reader->arena);
+    column.cells = nanos;
+    if (record_column_has_value(&column, count))
+        add_nanos(reader, field, column);
+}
+
 /* Lowers *count to the rows that every flat field has in its open page. */
 static Status open_pages(SpanReader *reader, size_t *count, Error *error) {
     const FileSchema *schema = reader->reading->schema;
@@ -110,13 +128,17 @@ static Status read_nested_fields(SpanReader *reader, size_t *count, Error *error
     return STATUS_OK;
 }
 
-static Status read_flat_field(SpanReader *reader, size_t leaf, size_t count, RecordColumn *out,
+static Status read_flat_field(SpanReader *reader, const SchemaNode *field, size_t count, RecordColumn *out,
                               Error *error) {
+    size_t leaf = field->first_leaf;
     Entries entries;
     TRY_IN_LEAF(reader, leaf,
                 leaf_reader_read(&reader->readers[leaf], count, &reader->arena, &entries, error));
     out->vector = entries.values;
     out->meaning = logical_meaning(&reader->reading->schema->leaves[leaf]);
+    if (entries.nanos)
+        add_nanos(reader, field,
+                  (RecordColumn){.vector = instants_nanos_vector(entries.nanos, count, &reader->arena)});
     if (out->vector.type != TYPE_BYTES)
         return STATUS_OK;
     out->vector.type = TYPE_STRING;
@@ -135,18 +157,28 @@ static Status read_batch(SpanReader *reader, int64_t first_row, size_t *count, E
     arena_reset(&reader->arena);
     reader->faults = NULL;
     reader->fault_count = 0;
-    reader->columns = arena_array(&reader->arena, RecordColumn, schema->field_count);
+    reader->columns =
+        arena_array(&reader->arena, RecordColumn, 2 * schema->field_count + schema->variants.count);
+    reader->column_count = schema->field_count;
     for (size_t i = 0; i < schema->field_count; i++)
         reader->columns[i] = (RecordColumn){schema->leaves[schema->fields[i].first_leaf].field};
     TRY(open_pages(reader, count, error));
     TRY(read_nested_fields(reader, count, error));
-    for (size_t i = 0; i < schema->field_count; i++)
-        if (schema->fields[i].kind == NODE_VALUE)
-            TRY(read_flat_field(reader, schema->fields[i].first_leaf, *count, &reader->columns[i], error));
-    Records records = {*count, .first_row = first_row + 1};
-    if (!schema->only_counts)
-        records = (Records){*count,        schema->field_count, reader->columns,    NULL,
-                            first_row + 1, reader->faults,      reader->fault_count};
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const SchemaNode *field = &schema->fields[i];
+        if (field->kind == NODE_VALUE)
+            TRY(read_flat_field(reader, field, *count, &reader->columns[i], error));
+        else if (field->nanos_name)
+            add_nested_nanos(reader, field, reader->columns[i].cells, *count);
+    }
+    if (schema->only_counts)
+        reader->column_count = reader->fault_count = 0;
+    for (size_t i = 0; i < schema->variants.count; i++)
+        reader->columns[reader->column_count++] = (RecordColumn){
+            schema->variants.items[i], .vector = vector_constant(&reader->arena, value_null(TYPE_STRING)),
+            .obstacle = VARIANT_OBSTACLE};
+    Records records = {*count,        reader->column_count, reader->columns,    NULL,
+                       first_row + 1, reader->faults,       reader->fault_count};
     return reader->reading->sink->take(reader->reading->sink, &records, error);
 }
 

@@ -136,13 +136,9 @@ def test_a_spec_heeds_the_declaration(cluster, datasource):
     )
 
     def spec(lines, dimensions=()):
-        return spec_for(
-            datasource,
-            inline("id,seen,ok,code,other\n" + lines),
-            dict.fromkeys(dimensions, "string"),
-            CSV,
-            append=True,
-        )
+        columns = {"dimensions": dimensions} if dimensions else {"dimensionExclusions": ["other"]}
+        source = inline("id,seen,ok,code,other\n" + lines)
+        return spec_for(datasource, source, {}, CSV, schema={"dimensionsSpec": columns}, append=True)
 
     cluster.load(spec("1,2024-03-01T09:00:00Z,TRUE,né,x\n2,,0,,x\n"))
     assert json.dumps(rows(cluster, f"SELECT * FROM {datasource}")) == json.dumps(

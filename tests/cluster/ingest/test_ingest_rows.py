@@ -133,6 +133,33 @@ def test_columns_are_discovered(cluster, datasource, option, first):
     assert rows_of(cluster, datasource, "a", "b", "c", "late")[1] == (*first, None)
 
 
+def test_the_discovery_of_strings_keeps_nested_values_as_json(cluster, datasource):
+    rows = [
+        {"ts": D1, "doc": {"a": [1, True]}, "mixed": [["x"], "z"], "user": {"id": 7}},
+        {"ts": D1, "mixed": "y"},
+    ]
+    picking = {
+        "type": "json",
+        "flattenSpec": {"fields": ["mixed", {"type": "path", "name": "id", "expr": "$.user.id"}]},
+    }
+    cluster.load(spec_for(datasource, inline(rows), {}, picking))
+    assert rows_of(cluster, datasource, "doc", "mixed", "user", "id") == [
+        (None, "y", None, None),
+        ('{"a":[1,true]}', ['["x"]', "z"], None, "7"),
+    ]
+
+
+def test_discovery_fails_at_a_field_that_the_declaration_lacks(cluster, datasource):
+    cluster.sql(f"CREATE TABLE {datasource} (__time TIMESTAMP, n BIGINT)")
+    source = inline([{"ts": D1, "raw": 2}, {"ts": D1, "raw": 3, "extra": "x"}])
+    schema = {"transformSpec": {"transforms": [{"type": "expression", "name": "n", "expression": "raw * 2"}]}}
+    spec = spec_for(datasource, source, {}, schema=schema, append=True)
+    assert 'declared without a column "extra"' in failure_of(cluster, spec)
+    spec["spec"]["dataSchema"]["dimensionsSpec"]["dimensionExclusions"] = ["extra"]
+    cluster.load(spec)
+    assert rows_of(cluster, datasource, "n") == [(4,), (6,)]
+
+
 def test_multi_value_handling(cluster, datasource):
     handlings = {"sorted": "sorted_array", "set": "SORTED_SET", "kept": "ARRAY"}
     dimensions = [{"name": name, "multiValueHandling": handling} for name, handling in handlings.items()]

@@ -19,7 +19,7 @@ from harness.loads import (
     task_path,
     totals_of,
 )
-from harness.parquet_by_hand import INT96, column, leaf, parquet_file
+from harness.parquet_by_hand import INT96, REQUIRED, column, group, leaf, parquet_file
 
 PARQUET = {"type": "parquet"}
 N = {"n": "long"}
@@ -90,12 +90,15 @@ def test_the_smallest_spec_loads_a_prefix_of_s3(up, s3, pa, to_parquet):
     assert "part-2.snappy.parquet: the Parquet file has no footer" in failure_of(cluster, spec)
 
 
-def test_a_listing_skips_by_products_but_not_a_damaged_part(cluster, datasource, tmp_path, pa, to_parquet):
+def test_a_listing_skips_by_products_but_nothing_that_may_hold_rows(
+    cluster, datasource, tmp_path, pa, to_parquet
+):
     data = to_parquet(pa.table({"ts": [D1_MS] * 2, "n": [1, 2]}))
     skipped = {
         "_SUCCESS": b"",
         ".part-0.parquet.crc": b"crc",
         "notes.txt": b"hello",
+        "manifest.json": b"{}",
         "part-0.parquet.md5": b"0",
     }
     for name, content in (skipped | {"part-0.parquet": data, "000000_0": data}).items():
@@ -104,8 +107,10 @@ def test_a_listing_skips_by_products_but_not_a_damaged_part(cluster, datasource,
     spec = spec_for(datasource, source, N, PARQUET, timestamp=("ts", "millis"))
     listed = report_of(cluster, cluster.load(spec))["input"]["skippedFiles"]
     assert {each["file"].rpartition("/")[2] for each in listed} == set(skipped)
-    (tmp_path / "part-1.parquet").write_bytes(bytes(len(data)))
-    assert "part-1.parquet: it is not a Parquet file" in failure_of(cluster, spec)
+    for name in ("part-1.parquet", "000001_0", "part-1.csv", "day-2.json"):
+        (tmp_path / name).write_bytes(bytes(len(data)))
+        assert f"{name}: it is not a Parquet file" in failure_of(cluster, spec)
+        (tmp_path / name).unlink()
     assert totals_of(cluster, datasource) == (4, 6)
 
 
@@ -185,3 +190,33 @@ def test_binary_is_base64_or_checked_text(cluster, datasource, spec_of):
     assert 'in.parquet, row 2: column "b" has text that is not UTF-8' in failure
     cluster.load(spec_of(columns, {"b": "string"}, as_string, tuning={"maxParseExceptions": 1}))
     assert rows_of(cluster, datasource, "b") == [("abc",)]
+
+
+def test_a_variant_is_left_out_only_on_request(cluster, henge, datasource, spec_of):
+    fields = [leaf("n"), group("v", REQUIRED, None, leaf("value"), more={10: {16: {}}})]
+    data = parquet_file(1, fields, *[column(1, struct.pack("<i", 7))] * 2)
+    timeless = {"timestampSpec": {"format": "none", "missingValue": 0}}
+    refusal = failure_of(cluster, spec_of(data, {}, schema=timeless))
+    assert "VARIANT" in refusal and '"v" in dimensionExclusions' in refusal
+    cluster.load(spec_of(data, {}, schema=timeless | {"dimensionsSpec": {"dimensionExclusions": ["v"]}}))
+    assert rows_of(cluster, datasource, "n") == [("7",)]
+
+    command = ["load", henge.write(f"{datasource}_2.parquet", data), "--no-time"]
+    assert "--exclude v" in henge(*command, code=2).stderr
+    assert "Loaded 1 row" in henge(*command, "--exclude=v").stdout
+
+
+@pytest.mark.parametrize(("rollup", "nanos"), [(False, [1000, 2000]), (True, [None])])
+def test_discovery_keeps_nanoseconds_unless_it_rolls_up(cluster, datasource, spec_of, pa, rollup, nanos):
+    times = pa.array([D1_MS * 1000 + 1, D1_MS * 1000 + 2], pa.timestamp("us"))
+    schema = {"dimensionsSpec": {"useSchemaDiscovery": True}, "granularitySpec": {"rollup": rollup}}
+    cluster.load(spec_of({"ts": times, "n": [1, 1]}, {}, schema=schema))
+    assert rows_of(cluster, datasource, "ts_nanos") == [(each,) for each in nanos]
+
+
+def test_sql_reads_the_names_of_folders(cluster, datasource, tmp_path, pa, to_parquet):
+    (tmp_path / "shop=7").mkdir()
+    (tmp_path / "shop=7/part-0.parquet").write_bytes(to_parquet(pa.table({"n": [1]})))
+    files = f"TABLE(LOCALFILES(baseDir => '{tmp_path}', format => 'parquet')) (n BIGINT, shop BIGINT)"
+    cluster.sql(f"INSERT INTO {datasource} SELECT * FROM {files} PARTITIONED BY ALL")
+    assert rows_of(cluster, datasource, "n", "shop") == [(1, 7)]

@@ -12,6 +12,7 @@ import zipfile
 import pytest
 
 from harness import inline_spec
+from harness.loads import D1_MS
 
 D1, D2 = "2024-03-01T00:00:00.000Z", "2024-03-13T00:00:00.000Z"
 
@@ -350,6 +351,69 @@ def test_parquet_keeps_its_types(loaded, pa, to_parquet):
     )
     row = {"__time": D1, "digits": "007", "n": 2**53 + 1, "unsigned": str(2**64 - 1), "single": 0.1}
     assert typed(loaded(to_parquet(table))) == typed([row | {"price": 12.0, "roomy": 12.5, "wide": wide}])
+
+
+@pytest.mark.parametrize("int96", [False, True])
+def test_parquet_times_keep_their_nanoseconds(loaded, pa, to_parquet, int96):
+    start = D1_MS * 10**6
+    table = pa.table(
+        {
+            "ts": pa.array([start + 123, start + 12 * 86400 * 10**9], pa.timestamp("ns")),
+            "seen": pa.array([-1, None], pa.timestamp("us")),
+            "seen_nanos": ["the file's own", None],
+            "whole": pa.array([2000, 3000], pa.timestamp("us")),
+            "secret": pa.array([1, 1], pa.timestamp("us")),
+            "stops": pa.array([[1000, 1001], [1000]], pa.list_(pa.timestamp("us"))),
+        }
+    )
+    first, second = loaded(to_parquet(table, use_deprecated_int96_timestamps=int96), "--exclude=secret")
+    given = {"__time": D1, "seen": -1, "seen_nanos": "the file's own", "whole": 2, "stops": "[1,1]"}
+    assert first == given | {"ts_nanos": 123, "seen_nanos_": 999_000, "stops_nanos": "[null,1000]"}
+    assert second == dict.fromkeys(first) | {"__time": D2, "whole": 3, "stops": "[1]"}
+
+
+@pytest.mark.parametrize("kind", ["text", "number", "parquet"])
+def test_a_finer_time_after_the_sample_is_kept(henge, datasource, pa, to_parquet, kind):
+    micros = [D1_MS * 1000] * BEYOND_SAMPLE + [D1_MS * 1000 + 7]
+    if kind == "parquet":
+        table = pa.table({"ts": pa.array(micros, pa.timestamp("us")), "n": [1] * len(micros)})
+        content, column, kept = to_parquet(table, row_group_size=50_000), "ts_nanos", 7000
+    else:
+        times = micros if kind == "number" else [f"2024-03-01 00:00:00.{at % 10:06}" for at in micros]
+        content, column, kept = "ts,n\n" + "".join(f"{time},1\n" for time in times), "ts", times[-1]
+    henge("load", henge.write("times", content), "--datasource", datasource)
+    assert henge.rows(f"SELECT MAX({column}) AS kept FROM {datasource}") == [{"kept": kept}]
+
+
+@pytest.mark.parametrize("extension", ["csv", "json", "parquet"])
+def test_the_names_of_folders_become_columns(henge, datasource, pa, to_parquet, extension):
+    for n, folder in enumerate(
+        [
+            "day=2024-03-01/city=S%C3%A3o%2FPaulo/shop=7/zip=02134",
+            "day=2024-03-13/city=__HIVE_DEFAULT_PARTITION__/shop=8/zip=100%",
+        ]
+    ):
+        content = {
+            "csv": f"n\n{n}\n",
+            "json": json.dumps({"n": n}),
+            "parquet": to_parquet(pa.table({"n": [n]})),
+        }
+        henge.write(f"{datasource}/{folder}/part-0.{extension}", content[extension])
+    henge("load", datasource)
+    assert typed(henge.rows(f"SELECT * FROM {datasource} ORDER BY n")) == typed(
+        [
+            {"__time": D1, "n": 0, "city": "São/Paulo", "shop": 7, "zip": "02134"},
+            {"__time": D2, "n": 1, "city": None, "shop": 8, "zip": "100%"},
+        ]
+    )
+
+
+def test_what_a_row_has_wins_over_its_folder(loaded):
+    rows = loaded(f"created,city\n{D1},Oslo\n{D2},\n", name="day=2024-02-29/city=Lima/a.csv")
+    assert rows == [
+        {"__time": D1, "city": "Oslo", "day": "2024-02-29"},
+        {"__time": D2, "city": "Lima", "day": "2024-02-29"},
+    ]
 
 
 def test_a_decimal_after_the_sample_keeps_its_digits(henge, datasource, pa, to_parquet):

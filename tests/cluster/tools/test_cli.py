@@ -251,7 +251,7 @@ def test_a_folder_is_loaded_without_its_by_products(henge, datasource):
     }.items():
         henge.write(f"{datasource}/{name}", content)
     output = henge("load", datasource).stdout
-    assert f"Loaded 2 rows into {datasource}" in output and "x=1, do not become a column" in output
+    assert f"Loaded 2 rows into {datasource}" in output and "x (long)" in output
     assert "twice" in henge("load", datasource, f"{datasource}/x=1/a.csv", code=2).stderr
 
 
