@@ -116,6 +116,8 @@ static Status explain_silence(const Client *client, const TransferReply *reply, 
     error_prefix(error, "no answer from %s", client->url);
     if (!reply->sent)
         error_hint(error, "Start a cluster with `henge up`, or name yours with --url or HENGE_URL.");
+    else if (g_str_has_prefix(client->url, "http://"))
+        error_hint(error, "If the cluster has TLS, its URL starts with https://.");
     return error->status;
 }
 

@@ -198,6 +198,7 @@ def test_a_cluster_with_one_certificate_speaks_tls_throughout(up, build, certifi
     henge = Henge(build, named, tmp_path)
     henge.env |= AS_ADMIN
     assert "certificate" in henge("status", code=2).stderr
+    assert "starts with https://" in henge("status", "--url", named.replace("https", "http"), code=3).stderr
     henge.env["HENGE_TLS_CA"] = str(files["tls_certificate"])
     henge("load", henge.write("u.csv", "ts,n\n2024-03-01,5\n"))
     assert henge.rows("SELECT SUM(t.n + u.n) AS n FROM t, u") == [{"n": 12}]
