@@ -107,16 +107,22 @@ Status wishes_of_options(Invocation *call, json_t **out, Error *error) {
     return STATUS_OK;
 }
 
+static const char *spell_choice(json_t *choice, Arena *arena) {
+    void *pair = json_object_iter(choice);
+    if (pair)
+        return arena_printf(arena, "%s=%s", json_object_iter_key(pair),
+                            json_string_value(json_object_iter_value(pair)));
+    return json_is_string(choice) ? json_string_value(choice) : json_is_true(choice) ? "yes" : "no";
+}
+
 static void hint_at_option(const json_t *question, const char *option, Error *error) {
     const json_t *choices = json_object_get(question, "choices");
     g_autoptr(GString) ways = g_string_new(NULL);
     g_auto(Arena) arena = {0};
     for (size_t i = 0; i < json_array_size(choices); i++) {
-        const json_t *choice = json_array_get(choices, i);
+        json_t *choice = json_array_get(choices, i);
         g_string_append_printf(ways, "%s--%s %s", i ? " or " : "", option,
-                               json_is_string(choice) ? shell_word(&arena, json_string_value(choice))
-                               : json_is_true(choice) ? "yes"
-                                                      : "no");
+                               shell_word(&arena, spell_choice(choice, &arena)));
     }
     if (ways->len == 0)
         g_string_printf(ways, "--%s %s", option, placeholder_of(option));

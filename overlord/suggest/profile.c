@@ -201,7 +201,7 @@ static json_t *dimension(const Profile *profile, const char *type) {
     return json_pack("{s:s, s:s}", "name", profile->name, "type", type);
 }
 
-json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *transforms) {
+static json_t *fitting_dimension(const Profile *profile, const Typing *typing, json_t *transforms) {
     const char *wished = json_string_value(json_object_get(typing->wishes->types, profile->name));
     if (wished && (g_str_equal(wished, "string") || g_str_equal(wished, "auto")))
         return dimension(profile, wished);
@@ -228,5 +228,38 @@ json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *
     if ((!typing->saw_all || profile->has_stray_value) &&
         (!typing->is_parquet || profile->is_untyped || profile->meaning == MEANING_WIDE_DECIMAL))
         json_object_set_new(entry, "exact", json_true());
+    return entry;
+}
+
+static bool has_only_nulls(const Profile *profile) {
+    return !profile->has_nested && !profile->number_count && profile->misfits[NOTATION_PLAIN] == 0;
+}
+
+/* Queries see the widest type of any segment, so one file with text would make all earlier numbers text. */
+json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *transforms) {
+    const SchemaColumn *stored = schema_find(typing->stored, profile->name);
+    if (!stored || json_object_get(typing->wishes->types, profile->name))
+        return fitting_dimension(profile, typing, transforms);
+    const char *number = stored->type == TYPE_LONG     ? "long"
+                         : stored->type == TYPE_FLOAT  ? "float"
+                         : stored->type == TYPE_DOUBLE ? "double"
+                                                       : NULL;
+    if (number && has_only_nulls(profile)) {
+        add_transform(profile, NOTATION_PLAIN, typing->remarks, transforms);
+        json_t *entry = dimension(profile, number);
+        json_object_set_new(entry, "exact", json_true());
+        return entry;
+    }
+    json_t *entry = fitting_dimension(profile, typing, transforms);
+    const char *type = json_string_value(json_object_get(entry, "type"));
+    if (number && g_str_equal(type, "string"))
+        remarks_ask(
+            typing->remarks, "types", json_pack("[{ss}{ss}]", profile->name, type, profile->name, number),
+            "the datasource has numbers in \"%.100s\", and a value such as \"%s\" would make them all text",
+            profile->name, profile->obstacle ? profile->obstacle : profile->example);
+    else if (stored->type == TYPE_STRING && !g_str_equal(type, "string") && !g_str_equal(type, "auto"))
+        remarks_note(typing->remarks,
+                     "The datasource has text in \"%.100s\", so queries see these numbers as text.",
+                     profile->name);
     return entry;
 }

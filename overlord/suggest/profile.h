@@ -48,6 +48,7 @@ typedef struct {
     const char *delimiter; /* NULL unless the format has one */
     bool is_parquet;
     const Declaration *table; /* NULL unless the datasource has one */
+    Schema stored;            /* the columns that the datasource has so far */
     /* What some column leaves no doubt about. */
     bool shows_decimal_comma, shows_decimal_point, shows_grouping_comma;
 } Typing;

@@ -1,7 +1,9 @@
 #include "overlord/suggest/suggest.h"
 
 #include "common/base/text/suggest.h"
+#include "common/catalog/cluster/listing.h"
 #include "overlord/job/govern.h"
+#include "overlord/source/stored.h"
 #include "overlord/spec/columns.h"
 #include "overlord/suggest/declared.h"
 #include "overlord/suggest/layout.h"
@@ -270,6 +272,20 @@ static Status find_datasource(Survey *survey, Wishes *wishes, Remarks *remarks, 
     return STATUS_OK;
 }
 
+/* It stays empty for a user who may not know it. */
+static Status find_stored_columns(const Listing *listing, const char *datasource, Schema *out, Error *error) {
+    if (user_require(access_user(listing->access), RIGHT_READ, datasource, &(Error){0}) != STATUS_OK)
+        return STATUS_OK;
+    g_auto(Arena) scratch = {0};
+    Listing briefly = *listing;
+    briefly.arena = &scratch;
+    Follower *follower;
+    TRY(stored_follow(&briefly, &follower, error));
+    *out = sightings_schema(timeline_select(follower->timeline, datasource, ALL_TIME, LATEST, &scratch),
+                            listing->arena);
+    return STATUS_OK;
+}
+
 static Status list_input(json_t *request, Listing *listing, Error *error) {
     SpecParser parser = {listing->arena, listing->access, (const Key[]){{0}}};
     Field root = {request}, field = field_child(&root, "inputSource");
@@ -305,6 +321,8 @@ Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error)
                      json_string_value(json_object_get(format, "delimiter")),
                      g_str_equal(json_string_value(json_object_get(format, "type")), "parquet"),
                      table};
+    if (wishes.datasource && !table)
+        TRY(find_stored_columns(listing, wishes.datasource, &typing.stored, error));
     for (size_t i = 0; i < survey->profile_count; i++)
         typing_learn(&typing, survey->profiles[i]);
     TRY(compose_schema(survey, &typing, time_choose(survey, &wishes, &remarks, candidates), schema, error));

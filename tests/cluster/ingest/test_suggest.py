@@ -301,6 +301,25 @@ def test_too_many_rejected_rows_name_the_option(henge):
     assert "the 1 of --max-rejected" in henge("load", name, "--max-rejected=1", code=1).stderr
 
 
+@pytest.mark.parametrize("later", [f"ts,n\n{D2},\n", f"ts,n\n{D2},NA\n", json.dumps({"ts": D2, "n": None})])
+def test_a_file_without_values_leaves_a_column_of_numbers_one(loaded, later):
+    loaded(f"ts,n\n{D1},9.5\n")
+    assert typed([row["n"] for row in loaded(later)]) == typed([9.5, None])
+
+
+def test_text_joins_a_column_of_numbers_only_when_told(henge, loaded, datasource):
+    loaded(f"ts,n\n{D1},9.5\n")
+    later = f"ts,n\n{D2},pending\n{D2},20\n"
+    message = henge("load", henge.write(f"{datasource}.csv", later), code=2).stderr
+    assert '"pending"' in message and "--type 'n=string' or --type 'n=double'" in message
+    assert typed([row["n"] for row in loaded(later, "--type=n=double", "--max-rejected=1")]) == typed(
+        [9.5, 20.0]
+    )
+    assert {row["n"] for row in loaded(later, "--type=n=string", "--replace")} == {"9.5", "20", "pending"}
+    output = henge("load", henge.write(f"{datasource}.csv", f"ts,n\n{D1},1\n"), "--append").stdout
+    assert "see these numbers as text" in output
+
+
 BEYOND_SAMPLE = 400_000
 
 

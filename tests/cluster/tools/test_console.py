@@ -150,6 +150,20 @@ def test_a_commit_is_undone_only_after_its_effect_is_confirmed(browser, cluster,
     assert figures(browser)["Restored rows"] == "2" and browser.texts(".phases") == []
 
 
+def test_a_load_asks_before_text_joins_numbers(browser, cluster, datasource, tmp_path):
+    cluster.load(inline_spec(datasource, [{"ts": "2024-03-01", "n": 1}]))
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("ts,n\n2024-03-02,pending\n")
+    browser.open(cluster, "load")
+    browser.click("Server's disk")
+    browser.enter("File or folder", str(tmp_path / "in"))
+    browser.click("Preview")
+    browser.enter("Datasource", datasource)
+    browser.click("Start loading")
+    browser.click("Load it as long")
+    browser.find("tr.bad", "pending")
+
+
 def test_a_load_asks_what_it_cannot_know_and_reports_rejected_rows(browser, cluster, datasource, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.csv").write_text("date;n\n03/04/2024;1\n04/04/2024;2\n05/04/2024;4\nsoon;8\n")

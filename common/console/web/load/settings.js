@@ -19,6 +19,7 @@ const FORMATS = [
 ];
 const readDelimiter = (value) => value.replace(/^(Tab|\\t)$/i, "\t");
 const ANSWERS = {
+  types: (choice) => `Load it as ${Object.values(choice)[0]}`,
   header: (yes) => (yes ? "It is a header" : "It is a row"),
   decimalComma: (yes) => (yes ? "The comma is the decimal mark" : "The point is the decimal mark"),
   exclude: (name) => `Leave ${name || "it"} out`,
@@ -132,8 +133,11 @@ export function formatForm(wishes, retry) {
 
 // What the data leaves open, with a button for each answer.
 export function questionNotice({ message, key, choices }, wishes, wish, controls) {
-  const answer = (choice) =>
-    wish({ [key]: key === "exclude" ? [...(wishes.exclude ?? []), choice] : choice });
+  const added = {
+    exclude: (choice) => [...(wishes.exclude ?? []), choice],
+    types: (choice) => ({ ...wishes.types, ...choice }),
+  };
+  const answer = (choice) => wish({ [key]: added[key]?.(choice) ?? choice });
   const buttons = choices.map((choice) =>
     button({ label: ANSWERS[key]?.(choice) ?? String(choice), onclick: () => answer(choice) }),
   );
