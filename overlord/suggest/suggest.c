@@ -158,7 +158,7 @@ static bool keeps_nanos(const Profile *nanos, const Typing *typing) {
 
 /* A time that the sample did not foretell then fails the task, and is not cut. */
 static bool time_must_be_exact(const Survey *survey, const Typing *typing, TimeChoice time) {
-    return !survey->saw_all && !typing->table && time.guess && !time.guess->is_finer_than_ms &&
+    return !survey->saw_all && !typing->table && time.column && time.guess && !time.guess->is_finer_than_ms &&
            time.column->meaning != MEANING_INSTANT && !g_str_equal(time.column->name, TIME_COLUMN);
 }
 

@@ -90,9 +90,10 @@ static Status open_next_page(LeafReader *reader, Error *error) {
     reader->left = page.entry_count;
     TRY(pages_open(pages, &page, &reader->content, error));
     TRY(values_open(&reader->values, pages->leaf, &page, reader->content.values, pages->room, error));
-    if (reader->values.shared_bytes)
-        TRY(expansion_check(pages->file->size_bytes,
-                            pages->file->expanded_bytes += reader->values.shared_bytes, error));
+    if (reader->values.shared_bytes) {
+        pages->file->expanded_bytes += reader->values.shared_bytes;
+        TRY(expansion_check(pages->file->size_bytes, pages->file->expanded_bytes, error));
+    }
     if (values_are_ids(&reader->values) && !reader->dictionary)
         return go_back_for_dictionary(reader, error);
     return STATUS_OK;
