@@ -3,6 +3,7 @@
 #include "broker/native/datasource.h"
 #include "broker/native/results.h"
 #include "broker/native/types/segment_metadata.h"
+#include "common/dialect/key_log.h"
 #include "common/dialect/time_spec.h"
 
 static const struct {
@@ -91,14 +92,17 @@ static Status refuse_context(const Field *context, Error *error) {
 static Status plan_native(Query *query, QueryOutput *out, Error *error) {
     size_t row;
     TRY(read_type(&query->root, &row, error));
-    if (!query_types[row].translate)
-        return segment_metadata_plan(query, out, error);
+    if (!query_types[row].translate) {
+        TRY(segment_metadata_plan(query, out, error));
+        return key_log_check(&query->root, error);
+    }
     Native *native = arena_new(query->builder.arena, Native);
     bool profiled = false;
     TRY(field_optional_bool(&query->context, "profile", &profiled, error));
     TRY(refuse_context(&query->context, error));
     TRY(native_translate(query, &query->root, native, error));
     TRY(field_optional_bool(&query->context, "serializeDateTimeAsLong", &native->times_as_longs, error));
+    TRY(key_log_check(&query->root, error));
     *out = results_output(native);
     if (profiled) {
         json_t *profile;

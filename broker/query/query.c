@@ -4,6 +4,7 @@
 #include "broker/query/lookups.h"
 #include "broker/query/spool.h"
 #include "common/base/charge.h"
+#include "common/dialect/key_log.h"
 #include "common/exec/admission.h"
 #include "common/node/turns.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     GList link;
     json_t *document;
     Charge document_memory;
+    KeyLog keys;
     char *id;
     Execution execution;
     Arena arena; /* of one attempt */
@@ -87,6 +89,7 @@ static void run_destroy(Run *run) {
     }
     arena_clear(&run->scratch);
     arena_clear(&run->arena);
+    key_log_clear(&run->keys);
     admission_leave(&run->execution);
     leave_slot(run);
     g_clear_pointer(&run->query.view, view_destroy);
@@ -169,9 +172,9 @@ static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
     Query *query = &run->query;
     TRY(language->read_request ? language->read_request(query->request, &run->document, error)
                                : document_parse(http_body(query->request), "query", &run->document, error));
-    run->document_memory.budget = &run->execution.budget;
+    run->document_memory.budget = run->keys.arena.budget = &run->execution.budget;
     charge_set(&run->document_memory, http_take_over_document(query->request));
-    query->root = (Field){run->document};
+    query->root = (Field){run->document, .log = &run->keys};
     query->context = field_child(&query->root, "context");
     if (field_present(&query->context))
         TRY(field_as_object(&query->context, error));

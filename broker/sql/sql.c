@@ -3,6 +3,7 @@
 #include "broker/sql/change/run.h"
 #include "broker/sql/results.h"
 #include "broker/sql/tables/tables.h"
+#include "common/dialect/key_log.h"
 #include "common/sql/request.h"
 
 static void list_datasources(const Plan *plan, json_t *by_name) {
@@ -49,6 +50,7 @@ static Status change_tables(Query *query, const Session *session, const Statemen
     /* A mistake in how the answer is to be written must show before anything changes. */
     SqlRelation result = rows_finish(&(SqlRows){&query->builder});
     TRY(results_prepare(query, &result, session->zone, out, error));
+    TRY(key_log_check(&query->root, error));
     TRY(query_end_trial(query, error));
     TRY(change_loads(statement->change) ? load_and_wait(query, &result, error)
                                         : define_table(query, statement->change, &result, error));
@@ -63,8 +65,7 @@ static Status plan_request(Query *query, QueryOutput *out, Error *error) {
     SqlRelation result;
     int64_t outer_limit = NO_LIMIT;
     TRY(field_optional_long(&query->context, "sqlOuterLimit", 0, INT64_MAX, &outer_limit, error));
-    TRY(request_parse(query->root.json, query->start_ms, query->request, query->builder.arena, &request,
-                      error));
+    TRY(request_parse(&query->root, query->start_ms, query->request, query->builder.arena, &request, error));
     const Statement *statement = &request.statement;
     if (statement->change)
         return change_tables(query, &request.session, statement, out, error);
@@ -76,7 +77,8 @@ static Status plan_request(Query *query, QueryOutput *out, Error *error) {
         TRY(field_optional_bool(&query->context, "profile", &profiled, error));
     if (statement->kind != STATEMENT_QUERY || profiled)
         TRY(explain(query, profiled, &result, error));
-    return results_prepare(query, &result, request.session.zone, out, error);
+    TRY(results_prepare(query, &result, request.session.zone, out, error));
+    return key_log_check(&query->root, error);
 }
 
 Status sql_post(void *service, HttpRequest *request, Error *error) {

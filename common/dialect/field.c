@@ -6,6 +6,7 @@
 #include "common/base/text/bom.h"
 #include "common/base/text/number.h"
 #include "common/base/text/suggest.h"
+#include "common/dialect/key_log.h"
 
 static bool nests_within(json_t *json, size_t depth) {
     if (!json_is_object(json) && !json_is_array(json))
@@ -41,11 +42,13 @@ Status document_parse(Bytes body, const char *what, json_t **out, Error *error) 
 }
 
 Field field_child(const Field *object, const char *key) {
-    return (Field){.json = json_object_get(object->json, key), .parent = object, .key = key};
+    if (object->log && json_is_object(object->json))
+        key_log_add(object->log, object->json, key);
+    return (Field){json_object_get(object->json, key), object, key, .log = object->log};
 }
 
 Field field_item(const Field *array, size_t index) {
-    return (Field){.json = json_array_get(array->json, index), .parent = array, .index = index};
+    return (Field){json_array_get(array->json, index), array, .index = index, .log = array->log};
 }
 
 static void append_path(const Field *field, GString *path) {

@@ -14,6 +14,7 @@ typedef struct Field {
     const struct Field *parent;
     const char *key; /* NULL for an item of an array */
     size_t index;
+    struct KeyLog *log; /* optional: learns which keys are read here and below */
 } Field;
 
 enum { DOCUMENT_DEPTH_LIMIT = 200 };

@@ -152,13 +152,12 @@ static Status read_session(const Field *root, int64_t now_ms, Session *session, 
     return field_present(&now) ? instant_from_json(&now, session->zone, &session->now_ms, error) : STATUS_OK;
 }
 
-Status request_parse(json_t *document, int64_t now_ms, HttpRequest *http, Arena *arena, SqlRequest *out,
+Status request_parse(const Field *root, int64_t now_ms, HttpRequest *http, Arena *arena, SqlRequest *out,
                      Error *error) {
-    Field root = {document};
-    TRY(read_session(&root, now_ms, &out->session, error));
+    TRY(read_session(root, now_ms, &out->session, error));
     Field list;
     SqlNodes parameters;
-    TRY(field_optional_array(&root, "parameters", &list, &parameters.count, error));
+    TRY(field_optional_array(root, "parameters", &list, &parameters.count, error));
     if (parameters.count > SQL_TOKEN_LIMIT / 2)
         return error_set(error, STATUS_LIMIT, "the request has more than the limit of %d parameters",
                          SQL_TOKEN_LIMIT / 2);

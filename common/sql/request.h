@@ -1,6 +1,7 @@
 /* request.h: what a SQL request says besides how its rows are written. */
 #pragma once
 
+#include "common/dialect/field.h"
 #include "common/node/http/http.h"
 #include "common/sql/bind/bind.h"
 
@@ -12,9 +13,9 @@ typedef struct SqlRequest {
     Statement statement;
 } SqlRequest;
 
-/* `out` lives in `arena` and points into `document`, which request_read made. If the statement cannot be
+/* `out` lives in `arena` and points into the document, which request_read made. If the statement cannot be
  * parsed, `http`, unless NULL, is told how to fail. */
-MUST_USE Status request_parse(json_t *document, int64_t now_ms, HttpRequest *http, Arena *arena,
+MUST_USE Status request_parse(const Field *root, int64_t now_ms, HttpRequest *http, Arena *arena,
                               SqlRequest *out, Error *error);
 
 /* The caller gets the reference. */

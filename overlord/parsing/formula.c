@@ -1,6 +1,7 @@
 #include "overlord/parsing/formula.h"
 
 #include "common/dialect/filter.h"
+#include "common/dialect/key_log.h"
 #include "common/dialect/sketch.h"
 
 typedef struct {
@@ -37,7 +38,11 @@ Status formula_parse(SpecParser *parser, const Field *object, const char *key, F
     Builder builder = user_builder(access_user(parser->access), parser->arena, false);
     Binding binding = {&builder};
     const Expr *unused;
+    g_auto(KeyLog) keys = {0};
+    field.log = &keys;
     TRY(compile(kind, &field, &binding, &unused, error));
+    if (kind == FORMULA_FILTER)
+        TRY(key_log_check(&field, error));
     *out = arena_copy(parser->arena, &(Formula){kind, field.json, binding.names}, sizeof(Formula));
     return STATUS_OK;
 }

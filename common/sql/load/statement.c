@@ -1,5 +1,6 @@
 /* statement.c: parses a load, finds what it reads, and shows its text without secrets. */
 #include "common/dialect/field.h"
+#include "common/dialect/key_log.h"
 #include "common/sql/load/external.h"
 #include "common/sql/request.h"
 #include "common/sql/tables.h"
@@ -51,7 +52,9 @@ static Status heed_finalization(const Field *context, const Table *query, Arena 
 
 Status load_parse(json_t *request, Arena *arena, LoadStatement *out, Error *error) {
     SqlRequest *parsed = arena_new(arena, SqlRequest);
-    TRY(request_parse(request, wall_clock_ms(), NULL, arena, parsed, error));
+    g_auto(KeyLog) keys = {0};
+    Field root = {request, .log = &keys}, context = field_child(&root, "context");
+    TRY(request_parse(&root, wall_clock_ms(), NULL, arena, parsed, error));
     const Change *change = parsed->statement.change;
     if (!change || !change_loads(change) || parsed->statement.kind != STATEMENT_QUERY) {
         error_format(error, STATUS_UNSUPPORTED,
@@ -63,8 +66,8 @@ Status load_parse(json_t *request, Arena *arena, LoadStatement *out, Error *erro
                            change->function_count, parsed};
     for (size_t i = 0; i < change->mentioned_count; i++)
         TRY(survey_table(change->mentioned[i], parsed->session.source, arena, out, error));
-    Field root = {request}, context = field_child(&root, "context");
-    return heed_finalization(&context, parsed->statement.query, arena, error);
+    TRY(heed_finalization(&context, parsed->statement.query, arena, error));
+    return key_log_check(&root, error);
 }
 
 static void append_literal(GString *text, json_t *value) {
