@@ -3,6 +3,7 @@
 #include "broker/native/join.h"
 #include "common/dialect/filter.h"
 #include "common/dialect/nested.h"
+#include "common/expr/mixed.h"
 #include "common/expr/nested.h"
 #include "common/plan/lookup.h"
 
@@ -85,8 +86,8 @@ static Status of_query(Native *native, const Field *spec, Error *error) {
 }
 
 /* Without a declared type, a column has the one that holds all its values. */
-static Status read_inline_column(Builder *builder, const Field *rows, size_t column, const Field *declared,
-                                 Vector *out, Error *error) {
+static Status read_inline_column(Builder *builder, const Field *rows, size_t column, const char *name,
+                                 const Field *declared, Vector *out, Error *error) {
     size_t count = json_array_size(rows->json);
     const Expr **cells = arena_array(builder->arena, const Expr *, count), *typical = NULL;
     for (size_t r = 0; r < count; r++) {
@@ -102,8 +103,11 @@ static Status read_inline_column(Builder *builder, const Field *rows, size_t col
         !(json_is_string(declared->json) && type_parse(json_string_value(declared->json), &type)))
         return field_mismatch(declared, "a type such as LONG, DOUBLE, STRING or ARRAY<STRING>", error);
     *out = vector_new_nullable(builder->arena, type, count);
-    for (size_t r = 0; r < count; r++)
+    for (size_t r = 0; r < count; r++) {
+        if (!field_present(declared))
+            cells[r] = expr_kept_exact(builder, cells[r], type, name, "Give its type in columnTypes.");
         vector_set(out, r, expr_cast(builder, cells[r], type)->value);
+    }
     return STATUS_OK;
 }
 
@@ -124,7 +128,7 @@ static Status of_inline(Native *native, const Field *spec, Error *error) {
     for (size_t c = 0; c < schema.count; c++) {
         Field name = field_item(&names, c), type = field_item(&types, c);
         TRY(field_as_string(&name, &schema.columns[c].name, error));
-        TRY(read_inline_column(builder, &rows, c, &type, &values.columns[c], error));
+        TRY(read_inline_column(builder, &rows, c, schema.columns[c].name, &type, &values.columns[c], error));
         schema.columns[c].type = values.columns[c].type;
     }
     name_columns(&native->input, plan_values(builder, schema, values), schema);

@@ -2,6 +2,7 @@
 #include "common/base/hash.h"
 #include "common/expr/builder_room.h"
 #include "common/expr/evaluate.h"
+#include "common/expr/mixed.h"
 #include "common/expr/nested.h"
 
 static bool fits_without_loss(const Expr *arg, ArgKind kind) {
@@ -251,6 +252,10 @@ static bool may_turn_null(const Expr *expr, const Expr *cast) {
 /* With default_for_null, only a function that asks about nulls gets any, and no result is null. */
 const Expr *expr_apply(Builder *builder, const char *name, const Expr *const *args, size_t arg_count) {
     const ScalarFunction *function = pick_function(builder, name, args, arg_count);
+    const Expr *mixed =
+        function && function->predicate ? expr_compare_mixed(builder, name, args, arg_count) : NULL;
+    if (mixed)
+        return mixed;
     if (!function || !builder->default_for_null)
         return build_call(builder, function, args, arg_count);
     ValueType result;

@@ -3,6 +3,7 @@
 #include "common/base/text/number.h"
 #include "common/encoding/real.h"
 #include "common/segment/format.h"
+#include "common/vector/nested/convert.h"
 
 static const char *join(Arena *arena, const char *list, const char *name) {
     return *list ? arena_printf(arena, "%s+%s", list, name) : name;
@@ -75,6 +76,29 @@ ColumnFacts column_facts(const Column *column, Arena *arena) {
         facts.cardinality = column->dictionary.size - (keys.null_count == 0);
     }
     return facts;
+}
+
+static bool has_wide_elements(const Dictionary *arrays) {
+    g_auto(Arena) scratch = {0};
+    Contents contents = 0;
+    for (size_t start = NULL_ID + 1; start < arrays->size; start += BATCH_ROWS) {
+        arena_reset(&scratch);
+        size_t count = MIN(BATCH_ROWS, arrays->size - start);
+        Vector found;
+        Error never;
+        Status status =
+            arrays->lookup(arrays, rows_ascending(&scratch, start, count), count, &scratch, &found, &never);
+        for (size_t i = 0; status == STATUS_OK && i < count; i++)
+            contents |= document_contents(found.texts[i]);
+    }
+    return contents & HAS_WIDE_LONG;
+}
+
+bool column_has_wide_longs(const Column *column) {
+    if (column->schema.type != TYPE_LONG)
+        return column->schema.type == TYPE_LONG_ARRAY && has_wide_elements(column_dictionary(column));
+    KeyStatistics keys = column_statistics(column);
+    return keys.min <= keys.max && !(long_fits_double(keys.min) && long_fits_double(keys.max));
 }
 
 Bytes column_bitmap(const Column *column, uint32_t id) {

@@ -38,5 +38,8 @@ typedef struct {
 
 ColumnWords column_words(const SchemaColumn *schema, const ColumnFacts *facts, Arena *arena);
 
+/* Whether it is a column of longs, or of arrays of them, of which a double would round some. */
+bool column_has_wide_longs(const Column *column);
+
 /* The rows of a string as a portable Roaring bitmap, or no bytes if the column has no bitmaps. */
 Bytes column_bitmap(const Column *column, uint32_t id);

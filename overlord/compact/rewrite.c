@@ -18,14 +18,24 @@ static bool is_stored_metric(const Rewrite *rewrite, const char *name) {
     return !column_is_listed(name) || json_object_get(rewrite->stored_metrics, name);
 }
 
-static ColumnSpec as_stored(const Rewrite *rewrite, const SchemaColumn *column, ColumnKind kind) {
-    return (ColumnSpec){column->name,
-                        kind,
-                        column->name,
-                        column->type,
-                        .lists = LISTS_AS_THEY_ARE,
-                        .combiner =
-                            string_at(json_object_get(rewrite->stored_metrics, column->name), "type")};
+static Status as_stored(const Rewrite *rewrite, const SchemaColumn *column, ColumnKind kind, ColumnSpec *out,
+                        Error *error) {
+    if (json_object_get(rewrite->shape->inexact, column->name)) {
+        error_format(
+            error, STATUS_INVALID,
+            "the column \"%.100s\" mixes longs and doubles, and has a long beyond 2^53, which a double "
+            "would round",
+            column->name);
+        return error_hint(error, "Choose its type in dimensionsSpec: a string keeps every value.");
+    }
+    *out =
+        (ColumnSpec){column->name,
+                     kind,
+                     column->name,
+                     column->type,
+                     .lists = LISTS_AS_THEY_ARE,
+                     .combiner = string_at(json_object_get(rewrite->stored_metrics, column->name), "type")};
+    return STATUS_OK;
 }
 
 /* Quoted for an expression, whose escapes are JSON's. */
@@ -96,7 +106,7 @@ static Status add_asked_dimensions(Rewrite *rewrite, Error *error) {
         const SchemaColumn *stored = name ? schema_find(rewrite->shape->schema, name) : NULL;
         ColumnSpec *column = stored ? data_schema_find(schema, name) : NULL;
         if (column && column->kind == COLUMN_DIMENSION)
-            *column = as_stored(rewrite, stored, COLUMN_DIMENSION);
+            TRY(as_stored(rewrite, stored, COLUMN_DIMENSION, column, error));
     }
     return STATUS_OK;
 }
@@ -125,10 +135,12 @@ static Status add_columns(Rewrite *rewrite, Error *error) {
         bool kept = is_stored_metric(rewrite, name)
                         ? !combines
                         : keeps_dimensions && !names_contain(schema->exclusions, name);
-        if (kept && !data_schema_find(schema, name) && !data_schema_find(&metrics, name))
-            arena_append(
-                arena, schema->columns, schema->column_count,
-                as_stored(rewrite, &stored.columns[c], c < first_metric ? COLUMN_DIMENSION : COLUMN_METRIC));
+        if (!kept || data_schema_find(schema, name) || data_schema_find(&metrics, name))
+            continue;
+        ColumnSpec column;
+        TRY(as_stored(rewrite, &stored.columns[c], c < first_metric ? COLUMN_DIMENSION : COLUMN_METRIC,
+                      &column, error));
+        arena_append(arena, schema->columns, schema->column_count, column);
     }
     TRY(metrics_parse(&rewrite->parser, &list, schema, error));
     if (schema->column_count > INPUT_MAX_COLUMNS)

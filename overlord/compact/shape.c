@@ -86,12 +86,25 @@ static json_t *find_partial_columns(Schema schema, Sightings sightings) {
     return partial;
 }
 
+static json_t *find_inexact_columns(Schema schema, Segment *const *segments, size_t count) {
+    json_t *inexact = json_object();
+    for (const SchemaColumn *column = schema.columns; column < schema.columns + schema.count; column++) {
+        for (size_t i = 0; type_element(column->type) == TYPE_DOUBLE && i < count; i++) {
+            const Column *stored = segment_column(segments[i], column->name);
+            if (stored && column_has_wide_longs(stored))
+                json_object_set_new(inexact, column->name, json_true());
+        }
+    }
+    return inexact;
+}
+
 Shape shape_of(Sightings sightings, Segment *const *segments, Schema whole, Arena *arena) {
     Shape shape = {.partitioning = json_kept(arena, find_partitioning(sightings)),
                    .disputed = json_kept(arena, json_object())};
     merge_columns(&shape, sightings, segments, whole, arena);
     merge_origins(&shape, segments, sightings.count, arena);
     shape.partial = json_kept(arena, find_partial_columns(shape.schema, sightings));
+    shape.inexact = json_kept(arena, find_inexact_columns(shape.schema, segments, sightings.count));
     return shape;
 }
 
@@ -103,6 +116,6 @@ bool shapes_alike(const Shape *a, const Shape *b) {
                 memcmp(&a->options[c], &b->options[c], sizeof *a->options) == 0;
     }
     return alike && json_equal(a->origin, b->origin) && json_equal(a->disputed, b->disputed) &&
-           json_equal(a->partial, b->partial) &&
+           json_equal(a->partial, b->partial) && json_equal(a->inexact, b->inexact) &&
            (a->partitioning == b->partitioning || json_equal(a->partitioning, b->partitioning));
 }

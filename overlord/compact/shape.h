@@ -14,6 +14,7 @@ typedef struct {
     json_t *partitioning;   /* the newest shardSpec that is not "numbered", without its own range or bucket */
     json_t *disputed;       /* has as keys the metrics on whose aggregator the segments disagree */
     json_t *partial;        /* and the columns that some of them lack */
+    json_t *inexact;        /* and those whose type would round some segment's longs */
 } Shape;
 
 /* The shape lives in `arena`, and needs the segments no longer. Where they disagree on a column's type, it

@@ -1,26 +1,37 @@
 #include "common/exec/scan/conversion.h"
 
+#include "common/expr/mixed.h"
 #include "common/expr/nested.h"
 #include "common/plan/comparison.h"
-#include "common/segment/column.h"
+#include "common/segment/facts.h"
 #include "common/vector/list.h"
 
-Conversion *conversion_for(const Read *read, PathSource source, Conversion **known, Arena *home) {
+#define ONE_TYPE_HINT                                                                                        \
+    "Give it one type: compact the table with that column in dimensionsSpec, as a string or a long."
+
+Conversion *conversion_for(const Read *read, const Column *whole, PathSource source, Conversion **known,
+                           Arena *home) {
     const SchemaColumn *stored = column_schema(source.column);
     bool extracts =
         read->kind == READ_PATH && !source.is_view && (source.rest.size || read->view != VIEW_VALUE);
     bool of_elements = source.is_view && read->view == VIEW_ELEMENTS;
     if (stored->type == read->column.type && !extracts)
         return NULL;
+    bool may_round = type_element(read->column.type) == TYPE_DOUBLE && read->path.size == 0 &&
+                     column_has_wide_longs(whole);
     for (Conversion *old = *known; old; old = old->earlier)
         if (old->stored.type == stored->type && old->stored.multi_value == stored->multi_value &&
-            old->rest_bytes == source.rest.size && old->of_elements == of_elements)
+            old->rest_bytes == source.rest.size && old->of_elements == of_elements &&
+            old->may_round == may_round)
             return old;
     Builder builder = {home};
     const Expr *expr = expr_column(&builder, 0, stored->type, stored->multi_value && !of_elements);
+    if (may_round)
+        expr = expr_kept_exact(&builder, expr, read->column.type, read->column.name, ONE_TYPE_HINT);
     expr = extracts ? expr_extract(&builder, (Extraction){expr, source.rest, read->view, read->column.type})
                     : expr_cast(&builder, expr, read->column.type);
-    Conversion added = {*known, *stored, source.rest.size, of_elements, expr, evaluator_new(home, expr)};
+    Conversion added = {*known,    *stored, source.rest.size,         of_elements,
+                        may_round, expr,    evaluator_new(home, expr)};
     return *known = arena_copy(home, &added, sizeof added);
 }
 
@@ -79,7 +90,7 @@ const Expr *conversion_of_test(const Conversion *conversion, const Column *colum
     replacement.converted = expr_substitute(&builder, conversion->expr, &replacement.stored);
     ValueType type = conversion->expr->type;
     replacement.compares_documents =
-        conversion->of_elements && (type == TYPE_LONG || type == TYPE_DOUBLE) &&
+        conversion->of_elements && !conversion->may_round && (type == TYPE_LONG || type == TYPE_DOUBLE) &&
         holds_only(column, type == TYPE_LONG ? DOCUMENT_LONG : DOCUMENT_DOUBLE, arena);
     test = comparisons_unwrap(&builder, expr_rewrite(&builder, test, replace_column, &replacement));
     return builder.error.status == STATUS_OK && test->only_column >= 0 ? test : NULL;

@@ -10,13 +10,15 @@ typedef struct Conversion {
     SchemaColumn stored;
     size_t rest_bytes;
     bool of_elements; /* it is applied to the elements of lists, whose lengths stay */
+    bool may_round;   /* it fails at a long that would lose digits */
     const Expr *expr; /* of column 0 */
     Evaluator *evaluator;
 } Conversion;
 
-/* NULL if none is needed. It lives in `home` and joins the `known` ones, as dictionaries that it derives are
- * used after their segment's turn. */
-Conversion *conversion_for(const Read *read, PathSource source, Conversion **known, Arena *home);
+/* `source` is the read's column, `whole`, or a part of it. NULL if no conversion is needed. It lives in
+ * `home` and joins the `known` ones, as dictionaries that it derives are used after their segment's turn. */
+Conversion *conversion_for(const Read *read, const Column *whole, PathSource source, Conversion **known,
+                           Arena *home);
 
 MUST_USE Status conversion_apply(const Conversion *conversion, Vector *values, size_t count, Arena *arena,
                                  Error *error);

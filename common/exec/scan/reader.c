@@ -29,11 +29,12 @@ Source *segment_reader_source(SegmentReader *reader, size_t index) {
     if (source->visit == reader->visit)
         return source;
     const Read *read = &reader->scan->reads[index];
-    PathSource found = {read_is_of_column(read)
-                            ? segment_column_near(reader->segment, read->column.name, &source->place)
-                            : NULL};
-    if (found.column && read->kind == READ_PATH)
-        found = column_path_source(found.column, read->path, read->view, read->column.type);
+    const Column *whole = read_is_of_column(read)
+                              ? segment_column_near(reader->segment, read->column.name, &source->place)
+                              : NULL;
+    PathSource found = {whole};
+    if (whole && read->kind == READ_PATH)
+        found = column_path_source(whole, read->path, read->view, read->column.type);
     if (found.column && has_unexpected_lists(read, found.column)) {
         reader->misfit = read->column.name;
         found.column = NULL;
@@ -46,7 +47,7 @@ Source *segment_reader_source(SegmentReader *reader, size_t index) {
     source->reader = source->column == reader->time
                          ? reader->time_reader
                          : column_reader_new(reader->segment_arena, source->column);
-    source->conversion = conversion_for(read, found, &source->conversions, reader->home);
+    source->conversion = conversion_for(read, whole, found, &source->conversions, reader->home);
     return source;
 }
 

@@ -1,4 +1,4 @@
-/* compare.isa.c: comparisons, in the order of value_compare. A string and a number compare as doubles. */
+/* compare.isa.c: comparisons, in the order of value_compare. Two types compare as doubles: see mixed.h. */
 #include "common/expr/map.h"
 
 typedef enum { BELOW = 1, SAME = 2, ABOVE = 4 } Outcome;

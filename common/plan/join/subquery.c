@@ -80,8 +80,9 @@ static ExprList doubts_of(Lifter *lifter, const Expr *const *columns, const Expr
     for (size_t side = 0; tests.count && side < 2; side++) {
         ExprList nulls = {0};
         for (size_t i = 0; i < tests.count; i++) {
-            const Expr *operand =
-                tests.items[i]->arg_count == 2 ? tests.items[i]->args[side] : tests.items[i];
+            /* A string equals a long in two steps, of which the first has all the nulls. */
+            const Expr *test = expr_is_call(tests.items[i], "and") ? tests.items[i]->args[0] : tests.items[i];
+            const Expr *operand = test->arg_count == 2 ? test->args[side] : test;
             expr_list_add(builder, &nulls, expr_call_as_is(builder, "is_null", operand));
         }
         const Expr *has_null = expr_apply_as_is(builder, "or", nulls.items, nulls.count);

@@ -87,7 +87,9 @@ static const Expr *value_in(const SqlCall *call, const SqlNode *subject_node, Sq
             expr_list_add(call->builder, &tests, typed_compare(binder, "equal", subject, candidate));
             continue;
         }
-        ValueType type = candidate.expr->type == subject.expr->type ? subject.expr->type : TYPE_DOUBLE;
+        ValueType type = candidate.expr->type;
+        if (type != subject.expr->type && !(type == TYPE_LONG && subject.expr->type == TYPE_STRING))
+            type = TYPE_DOUBLE;
         if (sets[type].count == 0)
             expr_list_add(call->builder, &sets[type], subject.expr);
         expr_list_add(call->builder, &sets[type], expr_cast(call->builder, candidate.expr, type));
@@ -97,7 +99,7 @@ static const Expr *value_in(const SqlCall *call, const SqlNode *subject_node, Sq
             continue;
         const Expr *found = expr_apply(call->builder, "in", sets[type].items, sets[type].count);
         /* In a list that has strings, a string that is no number just differs from the numbers. */
-        bool is_known = type == TYPE_DOUBLE && sets[TYPE_STRING].count;
+        bool is_known = type != TYPE_STRING && sets[TYPE_STRING].count;
         expr_list_add(call->builder, &tests, is_known ? expr_call(call->builder, "is_true", found) : found);
     }
     return tests.count ? expr_apply(call->builder, "or", tests.items, tests.count)

@@ -1,4 +1,5 @@
 /* casts.c: the conversions that expr/nested.h draws. */
+#include "common/base/text/number.h"
 #include "common/expr/map.h"
 #include "common/vector/list.h"
 #include "common/vector/nested/convert.h"
@@ -28,6 +29,28 @@ KERNEL(list_to_array) {
     return STATUS_OK;
 }
 
+static bool has_wide_long(const Vector *values, size_t row) {
+    return values->type == TYPE_LONG ? !long_fits_double(values->longs[row])
+                                     : document_contents(values->texts[row]) & HAS_WIDE_LONG;
+}
+
+/* Takes a value, its column's name and a hint, and gives the value as it is. */
+KERNEL(fit_for_double) {
+    *out = call->args[0];
+    for (size_t row = 0; row < call->count; row++) {
+        if (row_is_null(out, row) || !has_wide_long(out, row))
+            continue;
+        Text column = call->args[1].texts[row], hint = call->args[2].texts[row];
+        error_format(
+            error, STATUS_INVALID,
+            "the column \"%.*s\" mixes longs and doubles, and has a long beyond 2^53, which a double "
+            "would round",
+            TEXT_SHOWN(column));
+        return error_hint(error, "%.*s", (int)hint.size, hint.data);
+    }
+    return STATUS_OK;
+}
+
 #define CAST(name, from, type)                                                                               \
     { {name, {from}, .result = type}, .run = cast }
 #define ELEMENTS(name, type)                                                                                 \
@@ -43,6 +66,7 @@ const ScalarFunction nested_cast_functions[] = {
     CAST("to_string_array", ARG_ANY, TYPE_STRING_ARRAY),
     CAST("to_json_array", ARG_ANY, TYPE_JSON_ARRAY),
     CAST("to_json", ARG_ANY, TYPE_JSON),
+    {{"fit_for_double", {ARG_COMMON, ARG_STRING, ARG_STRING}, .common_result = true}, .run = fit_for_double},
     ELEMENTS("long_elements", TYPE_LONG),
     ELEMENTS("double_elements", TYPE_DOUBLE),
     ELEMENTS("string_elements", TYPE_STRING),
