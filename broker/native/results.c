@@ -77,7 +77,6 @@ static void write_timed_row(Writer *writer, const Batch *rows, size_t row, Buffe
     }
 }
 
-/* Batches are filled across segments: Grafana reads only the first. */
 static void write_batched_row(const Writer *writer, const Batch *rows, size_t row, Buffer *out) {
     bool compact = writer->native->compact;
     if (writer->row_count % (uint64_t)writer->native->batch_rows) {

@@ -39,8 +39,19 @@ static Status filter_next(Operator *self, size_t worker, Batch *out, Error *erro
     }
 }
 
+void cutoff_pass_on(Operator *input, const Expr *key, Cutoff *cutoff) {
+    if (key->kind != EXPR_COLUMN || !input->kind->take_cutoff)
+        return;
+    cutoff->row_count = 0;
+    input->kind->take_cutoff(input, (size_t)key->only_column, cutoff);
+}
+
+static void filter_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
+    cutoff_pass_on(self->inputs[0], &(Expr){EXPR_COLUMN, .only_column = (int)column}, cutoff);
+}
+
 Operator *filter_new(Arena *arena, const Plan *plan, Execution *execution) {
-    static const OperatorKind kind = {.next = filter_next};
+    static const OperatorKind kind = {.next = filter_next, .take_cutoff = filter_take_cutoff};
     return operator_new(arena, sizeof(Operator), &kind, plan, execution);
 }
 

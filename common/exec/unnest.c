@@ -1,6 +1,7 @@
 #include "common/exec/unnest.h"
 
 #include "common/exec/projection.h"
+#include "common/exec/streaming.h"
 #include "common/vector/list.h"
 
 /* Long arrays are listed a few rows at a time, to about this many elements. */
@@ -89,7 +90,12 @@ static Status unnest_next(Operator *self, size_t worker, Batch *out, Error *erro
     return STATUS_OK;
 }
 
+static void unnest_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
+    if (column > 0)
+        cutoff_pass_on(self->inputs[0], self->plan->projections.items[column], cutoff);
+}
+
 Operator *unnest_new(Arena *arena, const Plan *plan, Execution *execution) {
-    static const OperatorKind kind = {.next = unnest_next};
+    static const OperatorKind kind = {.next = unnest_next, .take_cutoff = unnest_take_cutoff};
     return operator_new(arena, sizeof(Operator), &kind, plan, execution);
 }

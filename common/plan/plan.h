@@ -115,10 +115,6 @@ typedef struct {
     uint64_t offset, count;
 } LimitPlan;
 
-/* A limit of up to so many rows is taken for a first page, whose rows must come in a repeatable order. A
- * larger one is an export, which streams unsorted. */
-enum { LARGEST_PAGE_ROWS = 100000 };
-
 /* The columns of the first five are those of the left input and then those of the right. */
 typedef enum {
     JOIN_INNER,

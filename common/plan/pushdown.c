@@ -260,6 +260,19 @@ static const Plan *push_into_window(Builder *builder, const Plan *plan, ExprList
                   : filtered(builder, window_under(builder, plan, above, input), above);
 }
 
+/* A constant first key, such as the number of a union's part, would keep the next from a scan. */
+static const Plan *without_constant_keys(Builder *builder, const Plan *plan) {
+    const Plan *input = plan->inputs[0];
+    SortPlan sort = plan->sort;
+    for (; input->kind == PLAN_PROJECT && sort.partition_count == 0 && sort.key_count > 1;
+         sort.keys++, sort.key_count--) {
+        const Expr *key = sort.keys[0].expr;
+        if (key->kind != EXPR_COLUMN || input->projections.items[key->only_column]->kind != EXPR_CONSTANT)
+            break;
+    }
+    return sort.key_count == plan->sort.key_count ? plan : plan_sort(builder, input, sort);
+}
+
 /* Tells a sort, also one under projections, that only its first rows are wanted. */
 static const Plan *wanting_only(Builder *builder, const Plan *plan, uint64_t row_count) {
     if (plan->kind == PLAN_PROJECT)
@@ -294,7 +307,9 @@ static const Plan *push(Builder *builder, const Plan *plan, ExprList conditions)
         if (plan->kind == PLAN_LIMIT)
             inputs[i] = wanting_only(builder, inputs[i], plan->limit.offset + plan->limit.count);
     }
-    return filtered(builder, plan_with_inputs(builder, plan, inputs), passes ? (ExprList){0} : conditions);
+    plan = plan_with_inputs(builder, plan, inputs);
+    plan = plan->kind == PLAN_SORT ? without_constant_keys(builder, plan) : plan;
+    return filtered(builder, plan, passes ? (ExprList){0} : conditions);
 }
 
 const Plan *plan_optimize(Builder *builder, const Plan *plan) {

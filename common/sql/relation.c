@@ -1,5 +1,21 @@
 #include "common/sql/relation.h"
 
+SqlRelation relation_project(Builder *builder, const SqlRelation *rows, ExprList values,
+                             const SqlColumn *columns) {
+    size_t count = values.count;
+    for (size_t i = 0; i < rows->identity.count; i++)
+        expr_list_add(builder, &values, rows->identity.items[i]);
+    SqlRelation result = {plan_project(builder, rows->plan, values),
+                          columns,
+                          count,
+                          .in_order = rows->in_order,
+                          .has_ties = rows->has_ties,
+                          .is_timeseries = rows->is_timeseries};
+    for (size_t i = count; i < values.count; i++)
+        expr_list_add(builder, &result.identity, plan_column(builder, result.plan, i));
+    return result;
+}
+
 void rows_add_cell(SqlRows *rows, Value value) {
     arena_append(rows->builder->arena, rows->cells, rows->cell_count, value);
 }

@@ -15,12 +15,18 @@ typedef struct {
     /* These make the pages of LIMIT and OFFSET fit together, whichever nodes and threads answer. */
     bool in_order;      /* the rows come in the same order every time */
     ExprList identity;  /* otherwise, if known: columns of the plan in which no two rows agree */
+    bool has_ties;      /* rows may agree in those after all, which are then only a cheap start of an order */
     bool is_timeseries; /* its identity is one timestamp */
 } SqlRelation;
 
 static inline const char *relation_qualifier(const SqlRelation *relation, const SqlColumn *column) {
     return column->table ? column->table : relation->name;
 }
+
+/* `values` of each row, as `columns`. The identity goes along after them, and is pruned unless a LIMIT uses
+ * it. */
+SqlRelation relation_project(Builder *builder, const SqlRelation *rows, ExprList values,
+                             const SqlColumn *columns);
 
 /* Starts with its first three fields. */
 typedef struct {

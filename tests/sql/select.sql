@@ -159,3 +159,29 @@ WITH own AS (SELECT * FROM ids) SELECT * FROM TABLE(APPEND('ids', 'own'))
 
 SELECT * FROM TABLE(APPEND(ids))
 !! SQL parse failed: expected a table's name as a string
+
+-- A string and a long are compared with all their digits, and with the string's fraction.
+SELECT a.id, b.id FROM ids a JOIN ids b ON CAST(a.id AS VARCHAR) = b.id WHERE a.id > 1 ORDER BY 1
+=> [9007199254740992, 9007199254740992]
+=> [9007199254740993, 9007199254740993]
+
+SELECT s = 9007199254740993, s IN (1, 9007199254740993), s < 9007199254740993, s <> n, s > n,
+       s IN (SELECT id FROM ids WHERE id <> 9007199254740992)
+FROM (VALUES ('9007199254740992', 9007199254740993), ('9007199254740993', 9007199254740992), ('1.5', 1),
+             ('1e30', 1), ('x', 1)) t(s, n)
+=> [false, false, true, true, false, false]
+=> [true, true, false, true, true, true]
+=> [false, false, true, true, true, false]
+=> [false, false, false, true, true, false]
+=> [null, null, null, null, null, null]
+
+-- Nor is a long rounded for standing in one column with doubles.
+SELECT id FROM ids UNION ALL SELECT price FROM sales
+!! Plan validation failed: the column "id" mixes longs and doubles
+
+VALUES (9007199254740993), (0.5)
+!! Plan validation failed: mixes longs and doubles
+
+SELECT CAST(id AS DOUBLE) FROM ids WHERE id > 9007199254740992 UNION ALL SELECT 0.5
+=> [9007199254740992.0]
+=> [0.5]

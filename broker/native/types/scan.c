@@ -1,9 +1,6 @@
 /* scan.c: raw rows. */
 #include "broker/native/aggregation/aggregation.h"
 
-/* Up to this limit, a scan that asks for no order gets time order, so that its pages line up. */
-enum { DEFAULT_BATCH_ROWS = 20480 };
-
 static const char *const orders[] = {"none", "ascending", "descending"};
 enum { ORDER_NONE, ORDER_ASCENDING, ORDER_DESCENDING };
 
@@ -28,6 +25,14 @@ static Status read_order_by(Native *native, SortKeys *keys, Error *error) {
     return STATUS_OK;
 }
 
+static bool comes_in_order(const Plan *plan) {
+    bool keeps_order = plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_UNNEST ||
+                       plan->kind == PLAN_LIMIT;
+    return keeps_order ? comes_in_order(plan->inputs[0])
+                       : plan->kind == PLAN_VALUES || plan->kind == PLAN_SORT;
+}
+
+/* The pages of a limit and an offset line up only if no two different rows tie. */
 static Status order_and_limit(Native *native, Error *error) {
     Builder *builder = native->builder;
     size_t order = ORDER_NONE;
@@ -36,12 +41,16 @@ static Status order_and_limit(Native *native, Error *error) {
     TRY(read_order(native->spec, &order, error));
     TRY(read_order_by(native, &keys, error));
     TRY(limit_from_json(native->spec, &limit, error));
-    bool paged = native->input.position && (limit.offset || limit.count <= LARGEST_PAGE_ROWS);
+    bool paged = (limit.offset || limit.count != NO_LIMIT) &&
+                 (keys.count || order != ORDER_NONE || !comes_in_order(native->input.plan));
     if (keys.count == 0 && (order != ORDER_NONE || paged))
         sort_keys_add(builder, &keys, relation_column(&native->input, TIME_COLUMN),
                       order == ORDER_DESCENDING);
     if (keys.count && native->input.position)
         sort_keys_add(builder, &keys, native->input.position, keys.items[0].descending);
+    bool is_table = native->table_count && native->input.position;
+    for (size_t i = 0; paged && !is_table && i < native->result.count; i++)
+        sort_keys_add(builder, &keys, native->result.columns[i].expr, false);
     native->result.plan = plan_limit(
         builder, plan_sort(builder, native->input.plan, (SortPlan){keys.items, keys.count, 0, NO_LIMIT}),
         limit);
@@ -71,7 +80,6 @@ Status scan_translate(Native *native, Error *error) {
     static const char *const formats[] = {"list", "compactedList"};
     Field columns, format = field_child(native->spec, "resultFormat");
     size_t count, compact = 0;
-    native->batch_rows = DEFAULT_BATCH_ROWS;
     TRY(field_optional_array(native->spec, "columns", &columns, &count, error));
     TRY(field_optional_long(native->spec, "batchSize", 0, INT64_MAX, &native->batch_rows, error));
     if (field_present(&format))
@@ -89,6 +97,7 @@ Status scan_translate(Native *native, Error *error) {
         TRY(add_all_columns(native, error));
     native->shape = AS_BATCHES;
     native->compact = compact;
-    native->batch_rows = native->batch_rows ? native->batch_rows : DEFAULT_BATCH_ROWS;
+    /* Grafana reads only the first batch. As they are streamed, a batch of all rows costs nothing. */
+    native->batch_rows = native->batch_rows ? native->batch_rows : INT64_MAX;
     return order_and_limit(native, error);
 }

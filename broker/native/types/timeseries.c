@@ -71,8 +71,9 @@ Status timeseries_translate(Native *native, Error *error) {
 
     SortKeys order = {0};
     sort_keys_add(builder, &order, native->result.time, descending);
-    native->result.plan =
-        plan_sort(builder, native->result.plan, (SortPlan){order.items, order.count, 0, limit.count});
+    native->result.plan = plan_limit(
+        builder, plan_sort(builder, native->result.plan, (SortPlan){order.items, order.count, 0, NO_LIMIT}),
+        limit);
     native->shape = AS_RESULTS;
     return has_grand_total ? add_grand_total(native, error) : STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #include "common/exec/buckets.h"
 #include "common/exec/join/table.h"
 #include "common/exec/projection.h"
+#include "common/exec/streaming.h"
 
 enum { LEFT, RIGHT };
 enum { PIECE_BYTES = 256 << 10 };
@@ -193,8 +194,16 @@ static Status join_next(Operator *self, size_t worker, Batch *out, Error *error)
     }
 }
 
+/* Without some left rows, right ones would pass for unmatched. */
+static void join_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
+    const Expr *key = self->plan->join.outputs.items[column];
+    if (!join_keeps_right_rows(self->plan->join.kind) &&
+        expr_side(key, self->plan->inputs[LEFT]->schema.count) == SIDE_LEFT)
+        cutoff_pass_on(self->inputs[LEFT], key, cutoff);
+}
+
 Operator *join_new(Arena *arena, const Plan *plan, Execution *execution) {
-    static const OperatorKind kind = {.open = join_open, .next = join_next};
+    static const OperatorKind kind = {.open = join_open, .next = join_next, .take_cutoff = join_take_cutoff};
     Join *join = operator_new(arena, sizeof *join, &kind, plan, execution);
     Builder builder = {arena};
     ExprList doubts = plan->join.doubts;

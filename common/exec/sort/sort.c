@@ -15,10 +15,9 @@ typedef struct {
     Projection columns;
     HeldRows *rows, *spare, *previous;
     size_t trim_at_count;
-    bool has_last; /* the limit has been reached, and `last` is the first key of the last row within it */
-    Value last;
-    Arena last_text;
-    const Dictionary *sought_in; /* the dictionary, if any, in which `ids_within` stand for `last` */
+    Value *last;     /* NULL until the limit has been reached, and then the keys of the last row within it */
+    Arena last_text; /* holds them */
+    const Dictionary *sought_in; /* the dictionary, if any, in which `ids_within` stand for the first */
     KeyRange ids_within;
     SpillFile spill;
     Run *runs;
@@ -63,7 +62,7 @@ static int64_t key_of(Value value) {
     return type_is_real(value.type) ? double_to_key(value.as_double + 0.0) : value.as_long;
 }
 
-/* Writes the rows whose first key is not beyond `last`. */
+/* Writes the rows whose key is not beyond `last`. */
 static size_t rows_within(const Vector *keys, size_t count, Value last, bool descending, uint32_t *rows) {
     size_t kept = 0;
     if (type_is_text(keys->type) || keys->nulls || last.is_null) {
@@ -86,8 +85,9 @@ static size_t rows_within(const Vector *keys, size_t count, Value last, bool des
 static size_t ids_within(Sorter *sorter, const Vector *keys, size_t count, bool descending, uint32_t *rows) {
     if (sorter->sought_in != keys->dictionary) {
         bool equal = true;
-        int64_t id =
-            sorter->last.is_null ? 0 : keys->dictionary->seek(keys->dictionary, sorter->last.as_text, &equal);
+        int64_t id = sorter->last->is_null
+                         ? 0
+                         : keys->dictionary->seek(keys->dictionary, sorter->last->as_text, &equal);
         sorter->ids_within = descending ? (KeyRange){id, UINT32_MAX} : (KeyRange){0, id - !equal};
         sorter->sought_in = keys->dictionary;
     }
@@ -99,13 +99,40 @@ static size_t ids_within(Sorter *sorter, const Vector *keys, size_t count, bool 
     return kept;
 }
 
-static void note_last(Sort *sort, Sorter *sorter, Value last) {
+/* Narrows `rows` to those that could place. A key decides only while all rows tie in the earlier ones, as
+ * they mostly do under a first key with few values. */
+static Status drop_rows_past_last(const Sort *sort, Sorter *sorter, Batch *rows, Arena *arena, Error *error) {
+    const SortPlan *plan = sort->layout.plan;
+    uint32_t *within = arena_array(arena, uint32_t, rows->row_count);
+    for (size_t k = 0; k < plan->key_count; k++) {
+        Vector *keys = &rows->columns[sort->layout.key_columns[k]];
+        bool by_id = k == 0 && keys->shape == SHAPE_CODED && keys->dictionary->seek,
+             descending = plan->keys[k].descending;
+        if (!by_id)
+            TRY(vector_flatten(keys, rows->row_count, arena, error));
+        size_t count = by_id ? ids_within(sorter, keys, rows->row_count, descending, within)
+                             : rows_within(keys, rows->row_count, sorter->last[k], descending, within);
+        if (count < rows->row_count)
+            *rows = count ? batch_take(rows, within, count, arena) : (Batch){0};
+        if (count == 0 || by_id ||
+            rows_within(&rows->columns[sort->layout.key_columns[k]], count, sorter->last[k], !descending,
+                        within) < count)
+            break;
+    }
+    return STATUS_OK;
+}
+
+static void note_last(Sort *sort, Sorter *sorter, const Batch *rows, size_t row) {
     arena_reset(&sorter->last_text);
-    if (type_is_text(last.type))
-        last.as_text = arena_text(&sorter->last_text, last.as_text);
-    sorter->has_last = true;
+    sorter->last = arena_array(&sorter->last_text, Value, sort->layout.plan->key_count);
+    for (size_t k = 0; k < sort->layout.plan->key_count; k++) {
+        Value *key = &sorter->last[k];
+        *key = vector_value(&rows->columns[sort->layout.key_columns[k]], row);
+        if (type_is_text(key->type))
+            key->as_text = arena_text(&sorter->last_text, key->as_text);
+    }
     sorter->sought_in = NULL;
-    sorter->last = last;
+    Value last = sorter->last[0];
     if (last.is_null || type_is_text(last.type))
         return;
     int64_t key = key_of(last), known = sort->cutoff.key;
@@ -121,7 +148,7 @@ static const uint32_t *sort_and_trim(Sort *sort, Sorter *sorter, Arena *arena, s
     held_rows_clear(sorter->previous);
     *count = trimmer_trim(&(Trimmer){sorter->previous}, &rows, order, rows.row_count, arena);
     if (sort->layout.plan->partition_count == 0 && *count == sort->layout.plan->limit)
-        note_last(sort, sorter, vector_value(&rows.columns[sort->layout.key_columns[0]], order[*count - 1]));
+        note_last(sort, sorter, &rows, order[*count - 1]);
     return order;
 }
 
@@ -181,19 +208,8 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
     arena_reset(arena);
     Batch rows;
     TRY(projection_run(sorter->columns, batch, arena, &rows, error));
-    if (sorter->has_last) {
-        Vector *first_key = &rows.columns[sort->layout.key_columns[0]];
-        bool by_id = first_key->shape == SHAPE_CODED && first_key->dictionary->seek,
-             descending = sort->cutoff.descending;
-        if (!by_id)
-            TRY(vector_flatten(first_key, rows.row_count, arena, error));
-        uint32_t *within = arena_array(arena, uint32_t, rows.row_count);
-        size_t count = by_id ? ids_within(sorter, first_key, rows.row_count, descending, within)
-                             : rows_within(first_key, rows.row_count, sorter->last, descending, within);
-        if (count == 0)
-            return STATUS_OK;
-        rows = batch_take(&rows, within, count, arena);
-    }
+    if (sorter->last)
+        TRY(drop_rows_past_last(sort, sorter, &rows, arena, error));
     const SortPlan *plan = sort->layout.plan;
     if (plan->partition_count == 0 && plan->limit < rows.row_count / 2)
         TRY(keep_first_rows(&sort->layout, &rows, arena, error));

@@ -128,7 +128,7 @@ static void break_ties(Binder *binder, const SqlRelation *rows, Outputs outputs,
                       expr_equal(keys->items[0].expr, rows->identity.items[0]);
     for (size_t i = 0; i < rows->identity.count; i++)
         add_sort_key(binder, keys, rows->identity.items[i], descending);
-    for (size_t i = 0; rows->identity.count == 0 && keys->count > 0 && i < outputs.count; i++)
+    for (size_t i = 0; (rows->identity.count == 0 || rows->has_ties) && i < outputs.count; i++)
         add_sort_key(binder, keys, outputs.items[i].value.expr, false);
 }
 
@@ -143,8 +143,7 @@ static void bind_order_and_limit(Binder *binder, const SqlScope *scope, const Se
                       PLAN_COLUMN_LIMIT);
     LimitPlan limit = {bind_row_count(binder, select->offset, "OFFSET", 0),
                        bind_row_count(binder, select->limit, "LIMIT", NO_LIMIT)};
-    bool is_page = limit.offset > 0 || limit.count <= LARGEST_PAGE_ROWS;
-    if (keys.count > 0 ? select->limit || select->offset : is_page && !rows->in_order)
+    if ((select->limit || select->offset) && (keys.count > 0 || !rows->in_order))
         break_ties(binder, rows, outputs, &keys);
     if (keys.count > 0)
         *rows = (SqlRelation){
@@ -153,7 +152,6 @@ static void bind_order_and_limit(Binder *binder, const SqlScope *scope, const Se
     rows->plan = plan_limit(binder->builder, rows->plan, limit);
 }
 
-/* The identity goes along after the outputs, and is pruned unless an outer LIMIT uses it. */
 static SqlRelation project(Binder *binder, SqlRelation rows, Outputs outputs) {
     Builder *builder = binder->builder;
     SqlColumn *columns = arena_array(binder->arena, SqlColumn, outputs.count);
@@ -162,13 +160,7 @@ static SqlRelation project(Binder *binder, SqlRelation rows, Outputs outputs) {
         columns[i] = (SqlColumn){outputs.items[i].name, outputs.items[i].value.type};
         expr_list_add(builder, &exprs, outputs.items[i].value.expr);
     }
-    for (size_t i = 0; i < rows.identity.count; i++)
-        expr_list_add(builder, &exprs, rows.identity.items[i]);
-    SqlRelation result = {plan_project(builder, rows.plan, exprs), columns, outputs.count,
-                          .in_order = rows.in_order, .is_timeseries = rows.is_timeseries};
-    for (size_t i = outputs.count; i < exprs.count; i++)
-        expr_list_add(builder, &result.identity, plan_column(builder, result.plan, i));
-    return result;
+    return relation_project(builder, &rows, exprs, columns);
 }
 
 static void bind_filter(Binder *binder, SqlScope *scope, const SqlNode *condition, const char *clause,
@@ -188,6 +180,14 @@ static void bind_outputs(Binder *binder, SqlScope scope, Outputs outputs, bool w
             outputs.items[i].value = bind_expression(binder, &scope, outputs.items[i].node);
 }
 
+/* Rows without an identity, such as a join's, are paged by time first, which lets a scan stop early. */
+static void identify_by_time(Builder *builder, SqlRelation *rows) {
+    rows->has_ties = true;
+    for (size_t c = 0; c < rows->count; c++)
+        if (g_str_equal(rows->columns[c].name, TIME_COLUMN))
+            expr_list_add(builder, &rows->identity, plan_column(builder, rows->plan, c));
+}
+
 SqlRelation bind_select(Binder *binder, const Select *select) {
     SqlRelation input =
         select->from ? bind_table(binder, select->from)
@@ -200,6 +200,8 @@ SqlRelation bind_select(Binder *binder, const Select *select) {
         select->group_by || select->having || select->order ? index_outputs(binder, outputs) : NULL;
 
     SqlRelation rows = input;
+    if (rows.identity.count == 0)
+        identify_by_time(binder->builder, &rows);
     scope.subqueries = &(Subqueries){&rows.plan};
     bind_filter(binder, &scope, select->where, "WHERE", &rows);
     scope.outputs = named;

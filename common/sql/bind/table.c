@@ -1,4 +1,5 @@
 /* table.c: binds whatever yields rows: tables by name, WITH, VALUES and UNION ALL. */
+#include "common/expr/mixed.h"
 #include "common/sql/bind/binder.h"
 #include "common/sql/syntax/change.h"
 #include "common/sql/tables.h"
@@ -73,6 +74,13 @@ static SqlRelation bind_with(Binder *binder, const Table *with) {
     return relation;
 }
 
+/* As the type that the column has for holding other rows' values too. */
+static const Expr *fit_to_column(Binder *binder, Typed value, const SqlColumn *column) {
+    value.expr = expr_kept_exact(binder->builder, value.expr, sql_types[column->type].runtime, column->name,
+                                 "CAST its values to one type.");
+    return typed_cast(binder, value, column->type).expr;
+}
+
 static SqlRelation bind_values(Binder *binder, const Table *table) {
     size_t width = table->rows.items[0]->args.count, cell_count = 0;
     SqlColumn *columns = arena_array(binder->arena, SqlColumn, width);
@@ -93,8 +101,7 @@ static SqlRelation bind_values(Binder *binder, const Table *table) {
     }
     SqlRows rows = {binder->builder, columns, width};
     for (size_t i = 0; i < cell_count && !binder_failed(binder); i++)
-        rows_add_cell(&rows,
-                      constant_value(binder, typed_cast(binder, cells[i], columns[i % width].type).expr));
+        rows_add_cell(&rows, constant_value(binder, fit_to_column(binder, cells[i], &columns[i % width])));
     return binder_failed(binder) ? (SqlRelation){0} : rows_finish(&rows);
 }
 
@@ -115,17 +122,46 @@ static void align_by_name(Binder *binder, SqlRelation *parts, size_t part_count)
     }
     for (SqlRelation *part = parts; part < parts + part_count && binder_goes_on(binder); part++) {
         SqlColumn *columns = arena_copy(binder->arena, all, count * sizeof *all);
-        ExprList values = {arena_array(binder->arena, const Expr *, count), count};
-        g_assert(values.items);
+        ExprList values = {0};
         for (size_t c = 0; c < count; c++)
-            values.items[c] = expr_null(builder, TYPE_STRING);
+            expr_list_add(builder, &values, expr_null(builder, TYPE_STRING));
+        g_assert(values.items);
         for (size_t c = 0; c < part->count; c++) {
             size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, part->columns[c].name));
             columns[place].type = part->columns[c].type;
             values.items[place] = plan_column(builder, part->plan, c);
         }
-        *part = (SqlRelation){plan_project(builder, part->plan, values), columns, count};
+        *part = relation_project(builder, part, values, columns);
     }
+}
+
+/* A union tells its rows apart by their part's number, and then as a table does: by two longs. */
+enum { ORIGIN_COLUMNS = 3 };
+
+static bool identifies_like_table(const SqlRelation *part) {
+    bool fits = part->identity.count > 0 && part->identity.count < ORIGIN_COLUMNS;
+    for (size_t i = 0; i < part->identity.count; i++)
+        fits &= part->identity.items[i]->type == TYPE_LONG;
+    return fits;
+}
+
+static void add_origin(Builder *builder, const SqlRelation *part, size_t number, ExprList *columns) {
+    expr_list_add(builder, columns, expr_long(builder, (int64_t)number));
+    size_t own_count = identifies_like_table(part) ? part->identity.count : 0;
+    for (size_t i = 0; i < ORIGIN_COLUMNS - 1; i++)
+        expr_list_add(builder, columns, i < own_count ? part->identity.items[i] : expr_long(builder, 0));
+}
+
+static SqlRelation union_of(Builder *builder, const SqlRelation *parts, const Plan *const *plans,
+                            size_t part_count, const SqlColumn *columns) {
+    SqlRelation all = {plan_union(builder, plans, part_count), columns, parts[0].count, .in_order = true};
+    for (size_t i = 0; i < part_count; i++) {
+        all.in_order &= parts[i].in_order;
+        all.has_ties |= parts[i].has_ties || !identifies_like_table(&parts[i]);
+    }
+    for (size_t i = 0; i < ORIGIN_COLUMNS; i++)
+        expr_list_add(builder, &all.identity, plan_column(builder, all.plan, all.count + i));
+    return all;
 }
 
 static SqlRelation bind_union(Binder *binder, const Table *table) {
@@ -152,12 +188,13 @@ static SqlRelation bind_union(Binder *binder, const Table *table) {
         ExprList cast = plan_columns(builder, parts[i].plan, first.count);
         for (size_t c = 0; c < first.count; c++)
             cast.items[c] =
-                typed_cast(binder, (Typed){cast.items[c], parts[i].columns[c].type}, columns[c].type).expr;
+                fit_to_column(binder, (Typed){cast.items[c], parts[i].columns[c].type}, &columns[c]);
+        add_origin(builder, &parts[i], i, &cast);
         plans[i] = plan_project(builder, parts[i].plan, cast);
     }
     if (binder_failed(binder))
         return first;
-    return (SqlRelation){plan_union(builder, plans, table->input_count), columns, first.count};
+    return union_of(builder, parts, plans, table->input_count, columns);
 }
 
 static SqlRelation bind_kind(Binder *binder, const Table *table) {

@@ -80,7 +80,7 @@ REQUESTS = {
             "SELECT MAX(c) FROM (SELECT APPROX_COUNT_DISTINCT_DS_THETA(n) c FROM big GROUP BY MOD(n, 999))"
         ),
     ),
-    "exports": (60, True, lambda: sql("SELECT * FROM big LIMIT 110000")),
+    "exports": (60, True, lambda: sql("SET sqlOuterLimit = 110000; SELECT * FROM big")),
     "wide rows": (20, True, lambda: sql("SELECT REPEAT(u, 1000) FROM big WHERE n < 2000")),
     "in": (20, True, lambda: sql(f"SELECT COUNT(*) FROM big WHERE n IN ({listed(50_000)})")),
     "long in": (6, False, lambda: sql(f"SELECT COUNT(*) FROM big WHERE n IN ({listed(900_000)})")),

@@ -106,10 +106,12 @@ def test_queries_for_variables(native):
 
 
 def test_the_first_batch_of_a_scan_has_the_rows_of_all_segments(cluster, native, datasource):
-    rows = [{"ts": DAYS[n % 3], "n": n} for n in range(3000)]
-    cluster.load(inline_spec(datasource, rows, max_rows=400))
+    rows = [{"ts": DAYS[n % 3], "n": n} for n in range(21_000)]
+    cluster.load(inline_spec(datasource, rows, max_rows=4000))
     first = native("scan", datasource, resultFormat="compactedList", columns=["__time", "n"], legacy=False)[0]
-    assert first["columns"] == ["__time", "n"] and sorted(n for _, n in first["events"]) == list(range(3000))
+    assert first["columns"] == ["__time", "n"] and sorted(n for _, n in first["events"]) == list(
+        range(21_000)
+    )
 
 
 @pytest.mark.parametrize(
