@@ -14,7 +14,7 @@ void relation_add(Relation *relation, const char *name, const Expr *expr) {
     g_hash_table_insert(relation->places, (void *)name, GSIZE_TO_POINTER(relation->count));
 }
 
-static NamedColumn *find(const Relation *relation, const char *name) {
+NamedColumn *relation_find(const Relation *relation, const char *name) {
     size_t place = relation->places ? GPOINTER_TO_SIZE(g_hash_table_lookup(relation->places, name)) : 0;
     return place ? &relation->columns[place - 1] : NULL;
 }
@@ -24,7 +24,7 @@ Status relation_add_output(Relation *relation, const char *name, const Expr *exp
     if (relation->count == PLAN_COLUMN_LIMIT)
         return field_error(spec, error, STATUS_LIMIT, "the query has more than the limit of %d columns",
                            PLAN_COLUMN_LIMIT);
-    if (find(relation, name))
+    if (relation_find(relation, name))
         return field_error(spec, error, STATUS_INVALID, "the name \"%.200s\" is used a second time", name);
     relation_add(relation, name, expr);
     return STATUS_OK;
@@ -92,7 +92,7 @@ static Status resolve(Relation *relation, NamedColumn *column, Error *error) {
 
 const Expr *relation_column(Relation *relation, const char *name) {
     Builder *builder = relation->builder;
-    NamedColumn *column = find(relation, name);
+    NamedColumn *column = relation_find(relation, name);
     if (!column && relation->time && g_str_equal(name, TIME_COLUMN))
         return relation->time;
     Error error;
@@ -120,7 +120,7 @@ Status relation_filter(Relation *relation, const Field *spec, const char *key, E
 Status relation_require(Relation *relation, const Field *field, const Expr **out, Error *error) {
     const char *name;
     TRY(field_as_string(field, &name, error));
-    if (find(relation, name) || (relation->time && g_str_equal(name, TIME_COLUMN))) {
+    if (relation_find(relation, name) || (relation->time && g_str_equal(name, TIME_COLUMN))) {
         *out = relation_column(relation, name);
         return STATUS_OK;
     }
@@ -135,7 +135,7 @@ Status relation_require(Relation *relation, const Field *field, const Expr **out
 
 Status relation_require_rank(Relation *relation, const Field *field, const Expr **out, Error *error) {
     TRY(relation_require(relation, field, out, error));
-    const NamedColumn *column = find(relation, json_string_value(field->json));
+    const NamedColumn *column = relation_find(relation, json_string_value(field->json));
     *out = column && column->rank ? column->rank : *out;
     return STATUS_OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Expr *rank; /* NULL, or what it is sorted by instead */
     const Field *virtual_spec;
     bool resolving;
+    const char *aggregate; /* NULL, or the name of the function whose result it is */
 } NamedColumn;
 
 typedef struct {
@@ -29,6 +30,9 @@ void relation_add(Relation *relation, const char *name, const Expr *expr);
 /* The same for a column of the result, whose name must be new. `spec` is where the user gave it. */
 MUST_USE Status relation_add_output(Relation *relation, const char *name, const Expr *expr, const Field *spec,
                                     Error *error);
+
+/* NULL if there is none. */
+NamedColumn *relation_find(const Relation *relation, const char *name);
 
 /* A column that is not there is null, as in Druid. */
 const Expr *relation_column(Relation *relation, const char *name);

@@ -44,6 +44,19 @@ static Status of_values(const Reading *reading, Aggregator *out, Error *error) {
     return STATUS_OK;
 }
 
+/* As in Druid, each value of a multi-value row counts. A sum or an extreme can take those of the row first.
+ */
+static Status of_all_values(const Reading *reading, Aggregator *out, Error *error) {
+    Builder *builder = reading->builder;
+    const char *function = reading->type->function;
+    const Expr *input;
+    TRY(read_input(reading, &input, error));
+    if (input->list_source)
+        input = expr_call(builder, arena_printf(builder->arena, "list_%s", function), input);
+    out->call = aggregate_call(builder, function, &input, 1, out->name);
+    return STATUS_OK;
+}
+
 /* As in Druid, a multi-value row is kept as the text of its values. */
 static const Expr *single_value(Builder *builder, const Expr *input) {
     return input->list_source && input->type == TYPE_STRING ? expr_call(builder, "list_as_plain_text", input)
@@ -85,14 +98,24 @@ static Status by_time(const Reading *reading, Aggregator *out, Error *error) {
     return STATUS_OK;
 }
 
+Status estimator_from_json(const Field *spec, const char **function, Error *error) {
+    static const struct {
+        const char *name, *function;
+    } estimators[] = {{"sample", "var_samp"}, {"population", "var_pop"}};
+    Field field = field_child(spec, "estimator");
+    size_t row = 0;
+    if (field_present(&field))
+        TRY(field_choose(&field, "estimator", estimators, &row, error));
+    *function = estimators[row].function;
+    return STATUS_OK;
+}
+
 static Status variance(const Reading *reading, Aggregator *out, Error *error) {
     const Expr *input;
-    const char *estimator = "";
+    const char *function;
     TRY(read_input(reading, &input, error));
-    TRY(field_optional_string(reading->spec, "estimator", &estimator, error));
-    out->call = aggregate_call(reading->builder,
-                               g_ascii_strcasecmp(estimator, "population") == 0 ? "var_pop" : "var_samp",
-                               &input, 1, out->name);
+    TRY(estimator_from_json(reading->spec, &function, error));
+    out->call = aggregate_call(reading->builder, function, &input, 1, out->name);
     return STATUS_OK;
 }
 
@@ -129,9 +152,9 @@ static Status of_sketch(const Reading *reading, Aggregator *out, Error *error) {
 
 static const AggregatorType types[] = {
     {"count", of_rows, "count", TYPE_LONG},
-    NUMERIC("Sum", of_values, "sum"),
-    NUMERIC("Min", of_values, "min"),
-    NUMERIC("Max", of_values, "max"),
+    NUMERIC("Sum", of_all_values, "sum"),
+    NUMERIC("Min", of_all_values, "min"),
+    NUMERIC("Max", of_all_values, "max"),
     NUMERIC("First", by_time, "earliest"),
     NUMERIC("Last", by_time, "latest"),
     NUMERIC("Any", any_value, "any"),

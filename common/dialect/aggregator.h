@@ -14,3 +14,6 @@ typedef struct {
  * gives a constant if there is none, or else from TIME_COLUMN, unless they name another. */
 MUST_USE Status aggregator_from_json(Builder *builder, const Field *spec, const Scope *scope, Aggregator *out,
                                      Error *error);
+
+/* The aggregate function that the "estimator" of a variance or a standard deviation stands for. */
+MUST_USE Status estimator_from_json(const Field *spec, const char **function, Error *error);

@@ -35,7 +35,7 @@ static const Plan *aggregate_plainly(Builder *builder, const Plan *input, const 
     return plan_aggregate_node(builder, input, seeds, (AggregatePlan){PHASE_WHOLE, keys, own, call_count});
 }
 
-/* The values of a multi-value row each count, though a plain aggregate would pass over the row. */
+/* The values of a multi-value row each count, though a plain aggregate would fail at the row. */
 static const Expr *distinct_key(Builder *builder, const AggregateCall *call, size_t index) {
     const Expr *arg = aggregate_arg_values(builder, call, index);
     return call->filter ? expr_call_as_is(builder, "case", call->filter, arg) : arg;

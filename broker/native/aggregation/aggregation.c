@@ -141,6 +141,7 @@ static Status read_call(Parts *parts, const Field *spec, NamedColumn *out, Error
     Aggregator aggregator;
     TRY(aggregator_from_json(builder, spec, &scope, &aggregator, error));
     out->name = aggregator.name;
+    out->aggregate = aggregator.call.function->signature.name;
     out->expr =
         expr_cast(builder, aggregates_add(builder, &parts->aggregates, aggregator.call), aggregator.type);
     if (!aggregator.sketch.form.kind)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "broker/native/aggregation/sketch_post.h"
+#include "common/dialect/aggregator.h"
 #include "common/dialect/expression.h"
 #include "common/dialect/filter.h"
 
@@ -82,6 +83,21 @@ static Status sketch_constant(Relation *row, const Field *spec, const PostType *
     return STATUS_OK;
 }
 
+/* The variance is finished by now, so another estimator comes too late. */
+static Status deviation(Relation *row, const Field *spec, const PostType *type, const Expr **out,
+                        Error *error) {
+    const char *name, *wanted;
+    TRY(field_access(row, spec, type, out, error));
+    TRY(field_required_string(spec, "fieldName", &name, error));
+    TRY(estimator_from_json(spec, &wanted, error));
+    const NamedColumn *variance = relation_find(row, name);
+    if (!field_has(spec, "estimator") || (variance && g_strcmp0(variance->aggregate, wanted) == 0))
+        return STATUS_OK;
+    field_format_error(spec, error, STATUS_UNSUPPORTED,
+                       "the estimator is not that of the variance \"%.200s\"", name);
+    return error_hint(error, "Give the aggregator the same one.");
+}
+
 static Status constant(Relation *row, const Field *spec, const PostType *type G_GNUC_UNUSED, const Expr **out,
                        Error *error) {
     Field value = field_child(spec, "value");
@@ -101,7 +117,7 @@ static const PostType types[] = {
     {"arithmetic", arithmetic, NULL, TYPE_DOUBLE},
     {"fieldAccess", field_access},
     {"finalizingFieldAccess", finalized},
-    {"stddev", field_access, "sqrt"},
+    {"stddev", deviation, "sqrt"},
     {"constant", constant},
     {"expression", expression},
     {"doubleGreatest", extreme, "greatest", TYPE_DOUBLE},
@@ -136,6 +152,7 @@ static const Expr *finite_first(Builder *builder, const Expr *value) {
 }
 
 Status post_aggregators_add(Native *native, Error *error) {
+    static const char *const orderings[] = {"numericFirst"};
     Field list;
     size_t count;
     TRY(field_optional_array(native->spec, "postAggregations", &list, &count, error));
@@ -146,9 +163,10 @@ Status post_aggregators_add(Native *native, Error *error) {
         TRY(post_aggregator_from_json(&native->result, &spec, &value, error));
         TRY(field_required_string(&spec, "name", &name, error));
         TRY(relation_add_output(&native->result, name, value, &spec, error));
-        const char *ordering = "";
-        TRY(field_optional_string(&spec, "ordering", &ordering, error));
-        if (g_str_equal(ordering, "numericFirst") && type_is_real(value->type))
+        Field ordering = field_child(&spec, "ordering");
+        if (field_present(&ordering))
+            TRY(field_choose(&ordering, "ordering", orderings, &(size_t){0}, error));
+        if (field_present(&ordering) && type_is_real(value->type))
             native->result.columns[native->result.count - 1].rank = finite_first(native->builder, value);
         if (value->type == TYPE_BYTES)
             native->result.columns[native->result.count - 1].rank =

@@ -40,8 +40,8 @@ KERNEL(list_or_null) {
     return list_fill_empty_rows(out, call->count, call->arena, error);
 }
 
-/* Null unless the row has exactly one value: Druid's rule where one number is wanted. */
-KERNEL(list_only_value) {
+/* Null unless the row has exactly one value. */
+static void take_single_values(const Call *call, Vector *out) {
     const Vector *lists = &call->args[0];
     size_t width = type_width(out->type);
     memset(out->values, 0, call->count * width);
@@ -53,12 +53,70 @@ KERNEL(list_only_value) {
         else
             call_nulls(call, out)[row] = 1;
     }
+}
+
+KERNEL(list_only_value) {
+    const uint32_t *offsets = call->args[0].offsets;
+    for (size_t row = 0; row < call->count; row++) {
+        if (offsets[row + 1] - offsets[row] > 1) {
+            error_format(error, STATUS_INVALID, "an aggregate that takes one value a row met a row with %u",
+                         offsets[row + 1] - offsets[row]);
+            return error_hint(error, "Unnest the column, or pick one of its values.");
+        }
+    }
+    take_single_values(call, out);
     return STATUS_OK;
 }
 
+/* The sum of a row's numbers, or null without any. */
+KERNEL(list_sum) {
+    const Vector *lists = &call->args[0], *numbers = lists->elements;
+    uint8_t *nulls = call_nulls(call, out);
+    for (size_t row = 0; row < call->count; row++) {
+        __int128_t whole = 0;
+        double real = 0;
+        nulls[row] = 1;
+        for (uint32_t i = lists->offsets[row]; i < lists->offsets[row + 1]; i++) {
+            if (row_is_null(numbers, i))
+                continue;
+            nulls[row] = 0;
+            if (out->type == TYPE_LONG)
+                whole += numbers->longs[i];
+            else
+                real += numbers->doubles[i];
+        }
+        if (whole != (int64_t)whole)
+            return error_set(error, STATUS_INVALID, "the sum of the values of one row overflows a long");
+        vector_set(out, row,
+                   nulls[row]               ? value_null(out->type)
+                   : out->type == TYPE_LONG ? value_long((int64_t)whole)
+                                            : value_double(real));
+    }
+    return STATUS_OK;
+}
+
+/* The value of each row that lies furthest in `direction`, which is 1 or -1. */
+static Status take_extremes(const Call *call, int direction, Vector *out) {
+    const Vector *lists = &call->args[0];
+    call_nulls(call, out);
+    for (size_t row = 0; row < call->count; row++) {
+        Value best = value_null(out->type);
+        for (uint32_t i = lists->offsets[row]; i < lists->offsets[row + 1]; i++) {
+            Value value = vector_value(lists->elements, i);
+            if (!value.is_null && (best.is_null || direction * value_compare(value, best) > 0))
+                best = value;
+        }
+        vector_set(out, row, best);
+    }
+    return STATUS_OK;
+}
+
+KERNEL(list_min) { return take_extremes(call, -1, out); }
+KERNEL(list_max) { return take_extremes(call, 1, out); }
+
 /* Several values as the text of a JSON array, which is how Druid SQL shows and sorts them. */
-static Status print_lists(const Call *call, bool as_json, Vector *out, Error *error) {
-    TRY(list_only_value(call, out, error));
+static Status print_lists(const Call *call, bool as_json, Vector *out) {
+    take_single_values(call, out);
     const Vector *lists = &call->args[0];
     g_auto(Buffer) text = {0};
     for (size_t row = 0; row < call->count; row++) {
@@ -82,10 +140,10 @@ static Status print_lists(const Call *call, bool as_json, Vector *out, Error *er
     return STATUS_OK;
 }
 
-KERNEL(list_as_text) { return print_lists(call, true, out, error); }
+KERNEL(list_as_text) { return print_lists(call, true, out); }
 
 /* As Java prints a list: [a, b]. */
-KERNEL(list_as_plain_text) { return print_lists(call, false, out, error); }
+KERNEL(list_as_plain_text) { return print_lists(call, false, out); }
 
 const ScalarFunction list_functions[] = {
     {{"any_holds", {ARG_BOOLEAN | ARG_LIST}}, .run = any_holds, .predicate = true},
@@ -97,6 +155,10 @@ const ScalarFunction list_functions[] = {
      .sees_nulls = true,
      .returns_list = true},
     {{"list_only_value", {ARG_COMMON | ARG_LIST}, .common_result = true}, .run = list_only_value},
+    {{"list_sum", {ARG_LONG | ARG_LIST}, .result = TYPE_LONG}, .run = list_sum},
+    {{"list_sum", {ARG_DOUBLE | ARG_LIST}, .result = TYPE_DOUBLE}, .run = list_sum},
+    {{"list_min", {ARG_COMMON | ARG_LIST}, .common_result = true}, .run = list_min},
+    {{"list_max", {ARG_COMMON | ARG_LIST}, .common_result = true}, .run = list_max},
     {{"list_as_text", {ARG_STRING | ARG_LIST}, .result = TYPE_STRING}, .run = list_as_text},
     {{"list_as_plain_text", {ARG_STRING | ARG_LIST}, .result = TYPE_STRING}, .run = list_as_plain_text},
     {{0}},

@@ -11,7 +11,7 @@ static AggregateCall plain(const SqlCall *call, SqlType *type G_GNUC_UNUSED) {
     return apply(call, call->function->target, call_exprs(call), call->count);
 }
 
-/* The engine would pass over the rows that have several values. */
+/* The engine would fail only when it met a row with several values. */
 static AggregateCall of_single_values(const SqlCall *call, const char *name) {
     if (call->args[0].expr->list_source && !call->node->distinct)
         binder_reject(call->binder, STATUS_UNSUPPORTED, "Group by it in a subquery, or use MV_TO_STRING.",

@@ -339,6 +339,21 @@ def test_aggregator(ask, aggregator, value):
     assert row["result"] == {"v": pytest.approx(value)}
 
 
+def test_each_value_of_a_row_counts(cluster, datasource):
+    values = [["1", "20"], ["300"], [], ["x", "-4", None]]
+    cluster.load(inline_spec(datasource, [{"ts": "2024-03-01", "v": row} for row in values]))
+
+    def total(kind):
+        query = {"queryType": "timeseries", "dataSource": datasource, "intervals": ["2024/2025"]}
+        return cluster.query(query | {"aggregations": [of(kind, name="v", fieldName="v")]})[0]["result"]["v"]
+
+    for kind in ("long", "float", "double"):
+        assert [total(kind + name) for name in ("Sum", "Min", "Max")] == [317, -4, 300]
+    for kind in ("doubleMean", "variance", "longLast"):
+        with pytest.raises(HttpError, match="takes one value a row"):
+            total(kind)
+
+
 def test_a_fold_of_no_rows_into_an_array(ask):
     gathered = fold("[]", "array_append(__acc, s)", ["s"])
     both = [gathered | {"name": "a"}, gathered | {"name": "b", "isNullUnlessAggregated": False}]
@@ -390,6 +405,24 @@ def test_post_aggregator(ask, post, values):
         column(ask(dimensions=[ID], aggregations=TOTALS, postAggregations=[post | {"name": "v"}]), "v")
         == values
     )
+
+
+def test_an_estimator_is_heeded_or_refused(ask):
+    def deviation(of_variance, own):
+        variance = of("variance", name="x", fieldName="id", estimator=of_variance)
+        post = of("stddev", name="v", fieldName="x", estimator=own)
+        return column(ask(aggregations=[variance], postAggregations=[post]), "v")
+
+    assert deviation("population", "population") == deviation("population", None) == [1.25**0.5]
+    with pytest.raises(HttpError, match="not that of the variance"):
+        deviation(None, "population")
+    with pytest.raises(HttpError, match="unrecognized estimator"):
+        deviation("populaton", None)
+
+
+def test_a_timeseries_has_pages(ask):
+    found = ask("timeseries", granularity="month", limit=2, offset=1)
+    assert [row["timestamp"][:7] for row in found] == ["2024-03", "2024-04"]
 
 
 def test_finite_numbers_can_come_first(ask):
