@@ -61,6 +61,24 @@ static Status set_order(const Binding *binding, TaskSpec *spec, Error *error) {
     return STATUS_OK;
 }
 
+/* Rows without a time go to 1970, where no query of a table with times would look for them. */
+static Status require_timeless_table(Binding *binding, Error *error) {
+    const char *datasource = binding->task->statement.datasource;
+    if (!binding->follower)
+        TRY(stored_follow(binding->listing, &binding->follower, error));
+    g_auto(Arena) scratch = {0};
+    Sightings all = timeline_select(binding->follower->timeline, datasource, ALL_TIME, LATEST, &scratch);
+    for (size_t i = 0; i < all.count; i++) {
+        if (!interval_covers((Interval){0, 1}, all.items[i].shard->data)) {
+            error_format(error, STATUS_INVALID,
+                         "the load has no column " TIME_COLUMN ", but the rows of \"%.200s\" have times",
+                         datasource);
+            return error_hint(error, "Name one with AS " TIME_COLUMN ".");
+        }
+    }
+    return STATUS_OK;
+}
+
 static Status bind_statement(Binding *binding, const Declaration *target, bool default_for_null,
                              TaskSpec *spec, Error *error) {
     const LoadStatement *statement = &binding->task->statement;
@@ -72,6 +90,8 @@ static Status bind_statement(Binding *binding, const Declaration *target, bool d
     if (bound->plan->schema.count > INPUT_MAX_COLUMNS)
         return error_set(error, STATUS_LIMIT, "the load has more columns than the limit of %d",
                          INPUT_MAX_COLUMNS);
+    if (!bound->has_time && !statement->replaces && !target)
+        TRY(require_timeless_table(binding, error));
     DataSchema *schema = &spec->schema;
     *schema = schema_of_outlet(statement->datasource, bound->plan, bound->names, arena);
     schema->segment_granularity = bound->granularity;

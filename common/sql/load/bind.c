@@ -205,7 +205,8 @@ Status load_bind(const LoadStatement *statement, const Declaration *target, Tabl
     name_columns(&loading, columns, rows.count);
     TRY(builder_check(&builder, error));
     *out = (BoundLoad){0};
-    out->granularity = choose_granularity(&loading, project_columns(&loading, &rows, out));
+    out->has_time = project_columns(&loading, &rows, out);
+    out->granularity = choose_granularity(&loading, out->has_time);
     TRY(builder_check(&builder, error));
     out->clustered = bind_clustering(&loading, &rows);
     if (statement->replaces && !binder_failed(binder))

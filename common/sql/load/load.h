@@ -43,6 +43,7 @@ typedef struct {
 
 typedef struct {
     const Plan *plan; /* optimised. Its first column is the time, which may be null or a constant */
+    bool has_time;    /* or else it is 0 */
     const char **names;
     const bool *is_boolean;
     Granularity granularity;

@@ -209,6 +209,18 @@ def test_mistakes_are_refused_on_submission(cluster, events):
         assert cause in refusal(cluster, statement), statement
 
 
+def test_rows_without_a_time_join_only_others_without_one(cluster, datasource):
+    insert = f"INSERT INTO {datasource} SELECT 1 AS n"
+    run(cluster, insert)
+    run(cluster, insert)
+    run(cluster, f"{insert}, TIMESTAMP '2024-03-01' AS __time")
+    for timeless in (insert, f"{insert} PARTITIONED BY ALL"):
+        assert "no column __time" in refusal(cluster, timeless)
+    assert rows(cluster, f"SELECT COUNT(*) FROM {datasource}") == [[3]]
+    run(cluster, f"REPLACE INTO {datasource} OVERWRITE ALL SELECT 2 AS n")
+    assert rows(cluster, f"SELECT n FROM {datasource}") == [[2]]
+
+
 def test_a_load_that_is_sent_as_a_query_is_done_when_it_returns(cluster, datasource):
     insert = f"INSERT INTO {datasource} (__time, n) VALUES ('2024-03-01', 1), (?, 2)"
     [answer] = cluster.sql(insert, parameters=[{"type": "VARCHAR", "value": D2}])
