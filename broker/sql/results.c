@@ -39,8 +39,9 @@ static LaneHits needs_quotes(Lanes bytes) {
 
 static LaneHits is_quote(Lanes bytes) { return bytes == '"'; }
 
+/* The empty string is quoted, since a null is nothing. */
 static void write_csv_text(Buffer *out, Text text) {
-    if (text_find_any(text, needs_quotes) == text.size) {
+    if (text.size && text_find_any(text, needs_quotes) == text.size) {
         buffer_append_short(out, text);
         return;
     }

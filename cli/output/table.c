@@ -176,9 +176,12 @@ static void append_doubling(Buffer *out, Text text, char special, void (*append)
     append(out, text);
 }
 
+/* Null is \N, as for PostgreSQL and MySQL. No string looks so, since its backslashes are doubled. */
 static void write_tsv_value(Table *table, Token token) {
     Text text = token_text(token, &table->decoded);
-    if (token.kind == TOKEN_NUMBER)
+    if (token.kind == TOKEN_NULL)
+        buffer_append_string(&table->out, "\\N");
+    else if (token.kind == TOKEN_NUMBER)
         buffer_append_short(&table->out, text);
     else if (token.kind == TOKEN_STRING)
         append_visibly(&table->out, text);

@@ -84,6 +84,10 @@ def test_headers_tell_types(cluster):
     assert '"array"' in failure(cluster, {"query": query, "resultFormat": "aray"})[1]
 
 
+def test_csv_tells_null_from_the_empty_string(cluster):
+    assert cluster.request("POST", SQL, {"query": "SELECT '', NULL", "resultFormat": "csv"}).text == '"",\n\n'
+
+
 def test_csv_keeps_any_text(cluster):
     texts = ["line\nbreak", "carriage\rreturn", '"', "서울,", "\\"]
     request = {

@@ -39,7 +39,7 @@ def test_formats_keep_every_value(henge, odd):
     assert henge("sql", odd).stdout.split("\n")[3:9] == [
         "2\ttwo\\nlines",
         "3\t",
-        "4\t",
+        "4\t\\N",
         "5\tback\\\\slash\\t",
         "6\t=1+1",
         "7\t\\x1b[31mred\\u009b\\u202e",
