@@ -1,6 +1,7 @@
 /* lookups.c: Druid's API for registering lookups. Each is one document, named TIER/NAME. */
 #include "common/base/charge.h"
 #include "common/base/shortage.h"
+#include "common/base/text/number.h"
 #include "common/catalog/cluster/listing.h"
 #include "common/dialect/spec.h"
 #include "common/expr/lookup.h"
@@ -171,12 +172,18 @@ static Status get_node_status(void *context, HttpRequest *request, Error *error)
     for (size_t i = 0; current && i < servers.count; i++)
         json_object_set_new(nodes, servers.items[i].host,
                             json_pack("{s:O, s:{}, s:[]}", "current", current, "toLoad", "toDrop"));
-    for (void *at = json_object_iter(tiers); at; at = json_object_iter_next(tiers, at))
-        json_object_iter_set_new(tiers, at,
-                                 json_object_iter_value(at) == current ? json_incref(nodes) : json_object());
+    if (current)
+        json_object_set(tiers, SERVED_TIER, nodes);
     json_t *part = host ? json_object_get(part_at(tiers, request), host) : part_at(tiers, request);
     return part ? http_reply_json(request, 200, json_incref(part))
                 : error_set(error, STATUS_NOT_FOUND, "no historical \"%.255s\" serves that tier", host);
+}
+
+/* A fraction gets the digits that a query would show. Free it with g_free. */
+static char *spell_scalar(const json_t *scalar) {
+    char digits[NUMBER_TEXT_BYTES];
+    return json_is_real(scalar) ? g_strndup(digits, double_format(json_real_value(scalar), digits))
+                                : json_dumps(scalar, JSON_ENCODE_ANY);
 }
 
 static Status read_entries(const Field *factory, Buffer *entries, Error *error) {
@@ -191,9 +198,7 @@ static Status read_entries(const Field *factory, Buffer *entries, Error *error) 
         Field entry = {json_object_iter_value(at), &map, json_object_iter_key(at)};
         if (json_is_object(entry.json) || json_is_array(entry.json))
             return field_mismatch(&entry, "a string", error);
-        g_autofree char *spelling = json_is_string(entry.json)
-                                        ? NULL
-                                        : json_dumps(entry.json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        g_autofree char *spelling = json_is_string(entry.json) ? NULL : spell_scalar(entry.json);
         stored_lookup_add(entries, text_of(entry.key),
                           json_is_null(entry.json)
                               ? value_null(TYPE_STRING)
@@ -204,10 +209,12 @@ static Status read_entries(const Field *factory, Buffer *entries, Error *error) 
 
 static Status add_change(Catalog *catalog, const char *tier, const char *name, const Field *spec,
                          Arena *arena, Documents *changes, Error *error) {
-    if (!*tier || !*name || strchr(tier, '/') || strchr(name, '/') ||
-        MAX(strlen(tier), strlen(name)) > NAME_LIMIT_BYTES)
-        return error_set(error, STATUS_INVALID,
-                         "the names of a tier and a lookup must have 1 to %d bytes, and no slash",
+    if (!g_str_equal(tier, SERVED_TIER)) {
+        error_format(error, STATUS_UNSUPPORTED, "Henge does not support the lookup tier \"%.255s\"", tier);
+        return error_hint(error, "Use " SERVED_TIER ", which every node serves.");
+    }
+    if (!*name || strchr(name, '/') || strlen(name) > NAME_LIMIT_BYTES)
+        return error_set(error, STATUS_INVALID, "the name of a lookup must have 1 to %d bytes, and no slash",
                          NAME_LIMIT_BYTES);
     const char *label;
     Field factory = field_child(spec, FACTORY);

@@ -83,21 +83,20 @@ def test_a_transform_uses_a_lookup(cluster):
 
 
 def test_the_api(cluster):
-    bulk = {"__default": {"a": spec("v1", {"1": 2})}, "other": {"b": spec("v1", {})}}
+    bulk = {"__default": {"a": spec("v1", {"1": 2, "3": 0.1 + 0.2}), "b": spec("v1", {})}}
     assert cluster.request("POST", CONFIG, {}).status == 202
     assert cluster.request("POST", CONFIG, bulk).status == 202
-    assert cluster.get(CONFIG) == ["__default", "other"]
-    assert cluster.get(f"{CONFIG}/other") == ["b"]
-    assert cluster.get(f"{CONFIG}/__default/a") == spec("v1", {"1": "2"})
+    assert cluster.get(CONFIG) == ["__default"]
+    assert {"a", "b"} <= set(cluster.get(f"{CONFIG}/__default"))
+    assert cluster.get(f"{CONFIG}/__default/a") == spec("v1", {"1": "2", "3": "0.30000000000000004"})
     assert cluster.get(f"{CONFIG}/all")["__default"]["names"] == spec("v1", NAMES)
-    assert cluster.get("/druid/coordinator/v1/lookups/status/other") == {"b": {"loaded": True}}
+    assert cluster.get("/druid/coordinator/v1/lookups/status/__default/b") == {"loaded": True}
     nodes = cluster.get("/druid/coordinator/v1/lookups/nodeStatus/__default?detailed=false")
     assert [node["current"]["a"] for node in nodes.values()] == ["v1", "v1"]
     introspect = "/druid/v1/lookups/introspect"
     assert cluster.get(f"{introspect}/names") == NAMES
     assert cluster.get(f"{introspect}/names/keys") == list(NAMES)
     assert cluster.get(f"{introspect}/names/values") == list(NAMES.values())
-    assert cluster.request("GET", f"{introspect}/b").status == 404
 
     stale = {"__default": {"fresh": spec("v1", {}), "a": spec("v1", {})}}
     assert "sorts later" in cluster.request("POST", CONFIG, stale).text
@@ -107,8 +106,8 @@ def test_the_api(cluster):
         "cachedNamespace" in cluster.request("POST", f"{CONFIG}/__default/c", polled).json()["errorMessage"]
     )
     assert register(cluster, "c", "v1", {"k": ["v"]}).status == 400
+    assert 'lookup tier "other"' in register(cluster, "c", "v1", {}, "other").json()["errorMessage"]
 
-    assert cluster.request("DELETE", f"{CONFIG}/other").status == 202
     assert cluster.request("DELETE", f"{CONFIG}/__default/a").status == 202
     assert cluster.request("DELETE", f"{CONFIG}/__default/a").status == 404
     assert cluster.get(CONFIG) == ["__default"]
