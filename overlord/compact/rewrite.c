@@ -26,7 +26,9 @@ static Status as_stored(const Rewrite *rewrite, const SchemaColumn *column, Colu
             "the column \"%.100s\" mixes longs and doubles, and has a long beyond 2^53, which a double "
             "would round",
             column->name);
-        return error_hint(error, "Choose its type in dimensionsSpec: a string keeps every value.");
+        return error_hint(
+            error,
+            "Give it a type in dimensionsSpec, with includeAllDimensions. A string keeps every value.");
     }
     *out =
         (ColumnSpec){column->name,

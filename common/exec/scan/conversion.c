@@ -7,7 +7,8 @@
 #include "common/vector/list.h"
 
 #define ONE_TYPE_HINT                                                                                        \
-    "Give it one type: compact the table with that column in dimensionsSpec, as a string or a long."
+    "Give it one type, such as string: compact the table with that column and includeAllDimensions in "      \
+    "dimensionsSpec."
 
 Conversion *conversion_for(const Read *read, const Column *whole, PathSource source, Conversion **known,
                            Arena *home) {

@@ -30,8 +30,9 @@ def test_a_column_of_longs_and_doubles_is_never_rounded(cluster, datasource):
     assert rows(cluster, f"SELECT SUM(v) FROM {datasource} WHERE k <> 'wide'") == [[7.5]]
 
     assert f'"v" {ROUNDS}' in failure_of(cluster, compact(datasource))
-    cluster.load(compact(datasource, dimensionsSpec={"dimensions": ["k", {"name": "v", "type": "string"}]}))
-    assert rows_of(cluster, datasource, "v") == [("0.5",), ("7",), (str(WIDE),)]
+    as_string = {"dimensions": [{"name": "v", "type": "string"}], "includeAllDimensions": True}
+    cluster.load(compact(datasource, dimensionsSpec=as_string))
+    assert rows_of(cluster, datasource, "k", "v") == [("half", "0.5"), ("small", "7"), ("wide", str(WIDE))]
 
 
 def test_nor_are_the_elements_of_arrays(cluster, datasource):
