@@ -16,7 +16,8 @@ const Option load_options[] = {
      "cluster's. --dry-run does not print the keys."},
     {"dry-run", NULL, "Print the task spec and load nothing. Only the ends of a large file are sent."},
     {"time", "COLUMN", "The column that holds the time."},
-    {"time-format", "FORMAT", "iso, posix, millis, micro, nano, or a pattern such as dd/MM/yyyy HH:mm."},
+    {"time-format", "FORMAT",
+     "iso, posix, millis, micro, nano, a pattern such as dd/MM/yyyy HH:mm, or several with || between."},
     {"time-zone", "ZONE",
      "The zone of times that name none, such as Asia/Seoul, and of the days that a load replaces. The "
      "default is UTC."},

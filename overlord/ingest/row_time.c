@@ -51,7 +51,7 @@ static bool is_surely_millis(int64_t whole) {
 
 /* Like Joda, a pattern takes "24" for yyyy as the year 24. */
 static bool read_by_pattern(TimeReader *reader, Text text, int64_t *out) {
-    if (!time_pattern_parse(reader->spec->pattern, text, NULL, out))
+    if (!time_patterns_parse(reader->spec->patterns, text, out))
         return fail_format(reader);
     if (*out >= YEAR_1000_MS || *out < EARLIEST_MS)
         return true;

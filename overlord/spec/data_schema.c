@@ -54,8 +54,8 @@ static Status parse_timestamp(SpecParser *parser, const Field *field, TimestampS
     if (g_ascii_strcasecmp(out->format_name, "ruby") == 0)
         out->format = TIME_POSIX;
     Field format = field_child(field, "format");
-    if (out->format == TIME_PATTERN && time_pattern_compile(text_of(out->format_name), NULL, parser->arena,
-                                                            &out->pattern, error) != STATUS_OK)
+    if (out->format == TIME_PATTERN &&
+        time_patterns_compile(out->format_name, parser->arena, &out->patterns, error) != STATUS_OK)
         return field_locate(&format, error);
     return STATUS_OK;
 }

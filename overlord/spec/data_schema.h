@@ -1,16 +1,16 @@
 /* data_schema.h: a spec's dataSchema: which columns a load stores, and how it gets them from its input. */
 #pragma once
 
-#include "common/base/time/time_pattern.h"
 #include "common/dialect/sketch.h"
 #include "common/segment/options.h"
 #include "overlord/parsing/formula.h"
+#include "overlord/parsing/time_patterns.h"
 
 typedef struct {
     const char *column; /* NULL if every row gets the missing value */
     enum { TIME_AUTO, TIME_ISO, TIME_POSIX, TIME_MILLIS, TIME_MICRO, TIME_NANO, TIME_PATTERN } format;
     const char *format_name;
-    const TimePattern *pattern;
+    TimePatterns patterns;
     bool has_missing_value;
     int64_t missing_value;
     bool exact; /* a time that is finer than a millisecond is rejected */

@@ -95,7 +95,7 @@ static bool is_missing(const Profile *profile, const Cell *cell) {
 }
 
 void profile_add_times(Profile *profile, const Cell *cells, size_t row_count, Arena *arena, bool *has_time) {
-    static const TimeSpelling instant = {"millis", NULL, 1};
+    static const TimeSpelling instant = {"millis", .ticks_per_ms = 1};
     if (profile->meaning == MEANING_INSTANT)
         profile->times.only = &instant;
     for (size_t row = 0; row < row_count; row++) {

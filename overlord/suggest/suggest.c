@@ -201,6 +201,21 @@ static json_t *dimensions_spec(const Survey *survey, TimeChoice time, const Typi
     return spec;
 }
 
+static json_t *local_time_expression(TimeChoice time, const char *zone) {
+    TimePatterns patterns = time.guess->spelling->patterns;
+    g_autofree char *field = expression_quote(time.column->name, '"');
+    g_autofree char *name = expression_quote(zone, '\'');
+    g_autoptr(GString) readings = g_string_new(NULL);
+    for (size_t i = 0; i < MAX(patterns.count, 1); i++) {
+        Text source = patterns.count ? time_pattern_source(patterns.items[i]) : text_of("");
+        g_autofree char *bare = g_strndup(source.data, source.size);
+        g_autofree char *pattern = patterns.count ? expression_quote(bare, '\'') : g_strdup("null");
+        g_string_append_printf(readings, "%stimestamp_parse(trim(%s), %s, %s)", i ? ", " : "", field, pattern,
+                               name);
+    }
+    return patterns.count > 1 ? json_sprintf("coalesce(%s)", readings->str) : json_string(readings->str);
+}
+
 static Status add_time_zone(TimeChoice time, const char *zone, json_t *transforms, Error *error) {
     TimeZone *found;
     TRY(zone_find(text_of(zone), &found, error));
@@ -209,13 +224,8 @@ static Status add_time_zone(TimeChoice time, const char *zone, json_t *transform
         strstr(time.format, "'GMT'"))
         return error_set(error, STATUS_INVALID,
                          "a time zone applies only to a column of local times as text");
-    g_autofree char *field = expression_quote(time.column->name, '"');
-    g_autofree char *pattern =
-        time.guess->spelling->pattern ? expression_quote(time.format, '\'') : g_strdup("null");
-    g_autofree char *name = expression_quote(zone, '\'');
-    json_array_append_new(
-        transforms, json_pack("{s:s, s:s, s:o}", "type", "expression", "name", TIME_COLUMN, "expression",
-                              json_sprintf("timestamp_parse(trim(%s), %s, %s)", field, pattern, name)));
+    json_array_append_new(transforms, json_pack("{s:s, s:s, s:o}", "type", "expression", "name", TIME_COLUMN,
+                                                "expression", local_time_expression(time, zone)));
     return STATUS_OK;
 }
 

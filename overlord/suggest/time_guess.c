@@ -17,10 +17,10 @@ enum { PATIENCE = 16 };
 
 static const TimeSpelling plain_spellings[] = {
     {"iso"},
-    {"posix", NULL, 1e-3, true},
-    {"millis", NULL, 1, true},
-    {"micro", NULL, 1e3, true},
-    {"nano", NULL, 1e6, true},
+    {"posix", {0}, 1e-3, true},
+    {"millis", {0}, 1, true},
+    {"micro", {0}, 1e3, true},
+    {"nano", {0}, 1e6, true},
     {"auto"}, /* last, so that it is chosen only where neither of its halves will do */
 };
 static const TimeSpelling *const millis_spelling = &plain_spellings[2];
@@ -47,6 +47,11 @@ static const char *const clocks[] = {
     " HH:mm:ss.SSSSSSSSS 'UTC'",
     " HH:mm:ss 'GMT'",
 };
+/* Some programs leave out seconds that are zero, or the whole clock at midnight. Each list ends with "". */
+static const char *const varying_clocks[][4] = {
+    {" HH:mm:ss", " HH:mm", " HH:mm:ss.SSSSSSSSS", ""},
+    {" hh:mm:ss a", " hh:mm a", ""},
+};
 static const char *const whole_patterns[] = {"dd/MMM/yyyy:HH:mm:ss Z", "EEE MMM dd HH:mm:ss Z yyyy",
                                              "EEE MMM dd HH:mm:ss yyyy", "yyyyMMdd'T'HHmmss",
                                              "yyyyMMdd'T'HHmmssZ"};
@@ -62,9 +67,16 @@ static struct {
 static void add_pattern(const char *format, bool is_weak) {
     TimeSpelling spelling = {format, .is_weak = is_weak};
     Error error;
-    if (time_pattern_compile(text_of(format), NULL, &known.arena, &spelling.pattern, &error) != STATUS_OK)
+    if (time_patterns_compile(format, &known.arena, &spelling.patterns, &error) != STATUS_OK)
         g_error("%s", error.message);
     arena_append(&known.arena, known.items, known.count, spelling);
+}
+
+static void add_varying_pattern(const char *date, const char *const *clock) {
+    const char *format = "";
+    for (; **clock; clock++)
+        format = arena_printf(&known.arena, "%s%s%s" TIME_PATTERN_SEPARATOR, format, date, *clock);
+    add_pattern(arena_printf(&known.arena, "%s%s", format, date), !strstr(date, "yyyy"));
 }
 
 static void *list_spellings(void *context G_GNUC_UNUSED) {
@@ -74,6 +86,9 @@ static void *list_spellings(void *context G_GNUC_UNUSED) {
         for (size_t c = 0; c < G_N_ELEMENTS(clocks); c++)
             add_pattern(arena_printf(&known.arena, "%s%s", dates[d], clocks[c]),
                         !c && !strstr(dates[d], "yyyy"));
+    for (size_t d = 0; d < G_N_ELEMENTS(dates); d++)
+        for (size_t c = 0; c < G_N_ELEMENTS(varying_clocks); c++)
+            add_varying_pattern(dates[d], varying_clocks[c]);
     for (size_t i = 0; i < G_N_ELEMENTS(whole_patterns); i++)
         add_pattern(whole_patterns[i], false);
     for (size_t i = 0; i < G_N_ELEMENTS(weak_patterns); i++)
@@ -95,7 +110,7 @@ Status time_spelling_of(const char *format, Arena *arena, const TimeSpelling **o
     }
     TimeSpelling *spelling = arena_copy(arena, &(TimeSpelling){format}, sizeof *spelling);
     *out = spelling;
-    return time_pattern_compile(text_of(format), NULL, arena, &spelling->pattern, error);
+    return time_patterns_compile(format, arena, &spelling->patterns, error);
 }
 
 static bool read_number(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time) {
@@ -113,7 +128,7 @@ static bool read_number(const TimeSpelling *spelling, Text text, bool is_given, 
 
 /* ISO 8601 would also take 2024 and 1234-5, and a pattern of digits would take fewer than it has. */
 static bool has_likely_form(const TimeSpelling *spelling, Text text) {
-    if (!spelling->pattern)
+    if (!spelling->patterns.count)
         return text.size >= 8 && text.data[4] == '-' && memchr(text.data + 5, '-', 3);
     return !spelling->is_weak || spelling->format[2] != 'y' || text.size == strlen(spelling->format);
 }
@@ -121,12 +136,12 @@ static bool has_likely_form(const TimeSpelling *spelling, Text text) {
 static bool read_time(const TimeSpelling *spelling, Text text, bool is_given, int64_t *time) {
     if (spelling->ticks_per_ms)
         return read_number(spelling, text, is_given, time);
-    if (!spelling->pattern && time_spelling_is_mixed(spelling) && long_parse(text, &(int64_t){0}))
+    if (!spelling->patterns.count && time_spelling_is_mixed(spelling) && long_parse(text, &(int64_t){0}))
         return read_number(millis_spelling, text, is_given, time);
     if (!is_given && !has_likely_form(spelling, text))
         return false;
-    if (!(spelling->pattern ? time_pattern_parse(spelling->pattern, text, NULL, time)
-                            : timestamp_parse(text, NULL, time)))
+    if (!(spelling->patterns.count ? time_patterns_parse(spelling->patterns, text, time)
+                                   : timestamp_parse(text, NULL, time)))
         return false;
     return is_given || interval_contains(spelling->is_weak ? LIKELY_TIMES : WRITTEN_TIMES, *time);
 }

@@ -1,12 +1,12 @@
 /* time_guess.h: the ways to spell a time, and how many of a column's values each of them reads. */
 #pragma once
 
-#include "common/base/time/time_pattern.h"
 #include "overlord/format/records.h"
+#include "overlord/parsing/time_patterns.h"
 
 typedef struct {
     const char *format; /* for a timestampSpec */
-    const TimePattern *pattern;
+    TimePatterns patterns;
     double ticks_per_ms; /* of a number since 1970; otherwise 0 */
     bool is_weak; /* much that is no time reads as one: any id of ten digits, or a version such as 1.2.10 */
 } TimeSpelling;

@@ -111,6 +111,8 @@ LAYOUTS = {
     "joined with marks": "".join(
         f'\ufeff"ts","city","n"\r\n{row}\r\n' for row in (f"{D1},Oslo,1.5", f"{D2},Lima,1000")
     ),
+    "no clock at midnight": "ts,city,n\n3/1/2024 12:00:00 AM,Oslo,1.5\n3/13/2024,Lima,1000\n",
+    "seconds or none": "ts,city,n\n01.03.2024 00:00,Oslo,1.5\n13.03.2024 00:00:00,Lima,1000\n",
     "text and millis": f"ts,city,n\n{D1},Oslo,1.5\n1710288000000,Lima,1000\n",
     "millis and text": f'{{"t":1709251200000,"city":"Oslo","n":1.5}}{{"t":"{D2}","city":"Lima","n":1000}}',
     "json lines": f'{{"t":"{D1}","city":"Oslo","n":1.5}}\n{{"t":"{D2}","city":"Lima","n":1000}}\n',
@@ -121,6 +123,12 @@ ROWS = [{"__time": D1, "city": "Oslo", "n": 1.5}, {"__time": D2, "city": "Lima",
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_same_rows_arrive_however_they_are_saved(loaded, layout):
     assert typed(loaded(LAYOUTS[layout])) == typed(ROWS)
+
+
+def test_times_may_have_several_patterns_and_a_zone(loaded):
+    content = "ts,city,n\n01.03.2024 09:00,Oslo,1.5\n3/13/2024 9:00 AM,Lima,1000\n"
+    options = ["--time-format=dd.MM.yyyy HH:mm||MM/dd/yyyy hh:mm a", "--time-zone=Asia/Seoul"]
+    assert typed(loaded(content, *options)) == typed(ROWS)
 
 
 def test_columns_without_a_name_of_their_own_get_one(loaded):
