@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/base/lasting.h"
 #include "common/base/log.h"
 #include "common/node/metrics.h"
 
@@ -13,7 +14,8 @@ enum {
     BUSY_TICK_MS = 50,
     IDLE_TICK_MS = 1000,
     RECHECK_REST_FACTOR = 100, /* so checking takes a hundredth of one core, and of the disk */
-    MOST_SEGMENTS = 60000,     /* Linux allows a process 65,530 mappings by default */
+    MEMORY_SHARE = 2,
+    MOST_SEGMENTS = 60000, /* Linux allows a process 65,530 mappings by default */
 };
 
 static Metric segments_metric = {"henge_historical_segments", METRIC_GAUGE, "Segments that are open."};
@@ -127,9 +129,20 @@ static Status open_file(Cache *cache, const Item *wanted, const char *path, Guar
     return STATUS_OK;
 }
 
-static Status fetch(Cache *cache, const Item *wanted, Guarded **out, Error *error) {
+static Status check_room(const Cache *cache, Error *error) {
     if (segments_metric.value >= MOST_SEGMENTS)
         return error_set(error, STATUS_LIMIT, "a historical holds at most %d segments", MOST_SEGMENTS);
+    size_t limit_bytes = lasting_share_bytes(MEMORY_SHARE);
+    if (guard_memory_bytes(cache->guard) >= limit_bytes)
+        return error_set(
+            error, STATUS_LIMIT,
+            "its open segments have reached the limit of %zu MiB that its memory setting leaves for them",
+            limit_bytes >> 20);
+    return STATUS_OK;
+}
+
+static Status fetch(Cache *cache, const Item *wanted, Guarded **out, Error *error) {
+    TRY(check_room(cache, error));
     g_autofree char *path = cache_folder_file(cache->folder, wanted->key);
     if (access(path, F_OK) == 0) {
         if (open_file(cache, wanted, path, out, error) == STATUS_OK)

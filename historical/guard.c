@@ -5,13 +5,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/charge.h"
 #include "common/base/file.h"
+#include "common/base/lasting.h"
+
+/* With the segment's entry in the cache. */
+enum { BOOKKEEPING_BYTES = 1280 };
 
 struct Guard {
     Descriptor events;
     GMutex mutex;
     GHashTable *files; /* name → the Guarded that was last opened under it */
     uint64_t touch_count;
+    Budget memory;
 };
 
 struct Guarded {
@@ -21,6 +27,7 @@ struct Guarded {
     const char *name;
     struct stat verified;
     uint64_t checksum;
+    Charge memory;
     atomic_bool touched, damaged;
 };
 
@@ -31,7 +38,8 @@ Status guard_new(const char *folder, Guard **out, Error *error) {
         return error_hint(error, "Each historical needs one of fs.inotify.max_user_instances.");
     }
     *out = g_new(Guard, 1);
-    **out = (Guard){events, .files = g_hash_table_new(g_str_hash, g_str_equal)};
+    **out =
+        (Guard){events, .files = g_hash_table_new(g_str_hash, g_str_equal), .memory.parent = &lasting_budget};
     events = -1;
     return STATUS_OK;
 }
@@ -41,6 +49,8 @@ void guard_destroy(Guard *guard) {
     g_hash_table_unref(guard->files);
     g_free(guard);
 }
+
+size_t guard_memory_bytes(const Guard *guard) { return guard->memory.used_bytes; }
 
 static void touch(gpointer name G_GNUC_UNUSED, gpointer pointer, gpointer written) {
     Guarded *guarded = pointer;
@@ -101,6 +111,7 @@ static void guarded_clear(gpointer pointer) {
         g_hash_table_remove(guard->files, guarded->name);
     g_mutex_unlock(&guard->mutex);
     g_clear_pointer(&guarded->segment, segment_destroy);
+    charge_clear(&guarded->memory);
     g_free(guarded->path);
 }
 
@@ -125,6 +136,8 @@ Status guarded_open(Guard *guard, const char *path, Guarded **out, Error *error)
         return error_errno(error, "cannot open %s", path);
     TRY(segment_open(path, &guarded->segment, error));
     guarded->checksum = segment_checksum(guarded->segment);
+    guarded->memory.budget = &guard->memory;
+    charge_set(&guarded->memory, BOOKKEEPING_BYTES + segment_memory_bytes(guarded->segment));
 
     g_mutex_lock(&guard->mutex);
     take_events(guard); /* our own opening */

@@ -18,6 +18,9 @@ MUST_USE Status guard_new(const char *folder, Guard **out, Error *error);
 /* After all its segments. */
 void guard_destroy(Guard *guard);
 
+/* What its open segments hold, which counts against the lasting budget. */
+size_t guard_memory_bytes(const Guard *guard);
+
 /* An open segment, counted. */
 typedef struct Guarded Guarded;
 

@@ -171,7 +171,7 @@ static ALWAYS_INLINE Slot *slot_of(const Held *held, Text key, uint64_t hash) {
 
 static Status make_room(Held *held, size_t size_bytes, Error *error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    size_t limit_bytes = lasting_budget.parent ? lasting_budget.parent->limit_bytes / BUDGET_SHARE : SIZE_MAX;
+    size_t limit_bytes = lasting_share_bytes(BUDGET_SHARE);
     if (held_by_name && size_bytes <= limit_bytes && all_held.used_bytes + size_bytes > limit_bytes)
         drop_unused(0);
     if (all_held.used_bytes + size_bytes <= limit_bytes) {

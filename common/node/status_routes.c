@@ -81,7 +81,8 @@ void status_routes_add(NodeStatus *status) {
     static Metric used = {"henge_memory_used_bytes", METRIC_GAUGE, "Memory held by queries and tasks.",
                           .read = read_used_bytes};
     static Metric lasting = {"henge_memory_lasting_bytes", METRIC_GAUGE,
-                             "Memory held by the catalog and lookups.", .read = read_lasting_bytes};
+                             "Memory held by the catalog, open segments and lookups.",
+                             .read = read_lasting_bytes};
     static Metric limit = {"henge_memory_limit_bytes", METRIC_GAUGE, "The memory setting."};
     static Metric resident = {"process_resident_memory_bytes", METRIC_GAUGE,
                               "Resident memory, mapped files included.", .read = read_resident_bytes};

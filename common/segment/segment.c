@@ -132,6 +132,10 @@ Status segment_open(const char *path, Segment **out, Error *error) {
 
 uint64_t segment_checksum(const Segment *segment) { return checksum_of(segment->file); }
 size_t segment_size_bytes(const Segment *segment) { return segment->file.size; }
+size_t segment_memory_bytes(const Segment *segment) {
+    enum { NAME_ENTRY_BYTES = 48 };
+    return sizeof *segment + segment->arena.held_bytes + segment->schema.count * NAME_ENTRY_BYTES;
+}
 size_t segment_row_count(const Segment *segment) { return segment->row_count; }
 size_t segment_page_count(const Segment *segment) { return page_count_of(segment->row_count); }
 uint32_t segment_page_rows(const Segment *segment, size_t page) {

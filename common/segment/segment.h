@@ -20,7 +20,8 @@ void segment_release_pages(Segment *segment);
 uint64_t segment_checksum(const Segment *segment);
 
 size_t segment_size_bytes(const Segment *segment);
-size_t segment_row_count(const Segment *segment); /* at least 1 */
+size_t segment_memory_bytes(const Segment *segment); /* what it holds besides its mapping */
+size_t segment_row_count(const Segment *segment);    /* at least 1 */
 size_t segment_page_count(const Segment *segment);
 uint32_t segment_page_rows(const Segment *segment, size_t page);
 

@@ -24,12 +24,11 @@ def parse_options():
     add("--rows", type=int, help="rows in each workload; default: 20 million events, 30 million in ssb")
     shapes = [shape.__name__ for shape in SHAPES]
     add("--shapes", nargs="+", choices=shapes, default=shapes, help="default: all")
-    add("--shrink", type=int, default=1, metavar="N", help="divides the sizes of shapes and interfaces")
+    add("--shrink", type=int, default=1, metavar="N", help="divides the sizes in shapes, interfaces, limits")
     add("--queries", default="", metavar="REGEX", help="time only the queries with such names")
     add("--rounds", type=int, default=5, help="timed turns of each engine at each query; default: 5")
     add("--load-rounds", type=int, default=1, help="timed loads of each format; default: 1")
     add("--crowd-seconds", type=float, default=3, help="for each number of clients; default: 3")
-    add("--limit-share", type=float, default=1, help="of each limit, for the part limits; default: 1")
     add("--chart", type=Path, metavar="FILE", help="where to draw the queries' ratios, as SVG")
     add("--seed", type=int, default=1)
     add("--build", type=Build, default=Build(REPOSITORY / "build"), metavar="FOLDER")

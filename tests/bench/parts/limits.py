@@ -61,7 +61,7 @@ def limits(options, folder):
     for number, (name, (limit, make)) in enumerate(EXTREMES.items()):
         if not re.search(options.queries, name):
             continue
-        size = max(4, int(limit * options.limit_share))
+        size = max(4, limit // options.shrink)
         (small_ms, small_peak), (large_ms, large_peak) = (
             cost(options.build, folder / f"{number}-{each}", functools.partial(make, each))
             for each in (size // 4, size)

@@ -99,6 +99,16 @@ def joins(count):
     return "SELECT COUNT(*) FROM t " + each(count, "JOIN t j# ON j#.n = t.n", " ")
 
 
+def joined_conditions(count):
+    wide = f"(SELECT n, {each(count, 'n + # AS c#')} FROM t) a"
+    return f"SELECT COUNT(*) FROM {wide} LEFT JOIN t b ON a.n = b.n WHERE {each(count, 'c# >= 0', ' AND ')}"
+
+
+def window_conditions(count):
+    wide = f"(SELECT {each(count, 'MAX(n + #) OVER (PARTITION BY s) AS c#')} FROM t)"
+    return f"SELECT COUNT(*) FROM {wide} WHERE {each(count, 'c# >= 0', ' AND ')}"
+
+
 def listed(count, make):
     return [make(number) for number in range(count)]
 
@@ -173,22 +183,8 @@ EXTREMES = {
     "OR of times": (200_000, where(lambda n: each(n, "__time = MILLIS_TO_TIMESTAMP(#0)", " OR "))),
     "AND of times": (200_000, where(lambda n: each(n, "__time <> MILLIS_TO_TIMESTAMP(#0)", " AND "))),
     "AND of ranges": (190_000, where(lambda n: each(n, "(n < #0 OR n > #5)", " AND "))),
-    "Conditions on a join": (
-        9_900,
-        sql(
-            lambda n: (
-                f"SELECT COUNT(*) FROM (SELECT n, {each(n, 'n + # AS c#')} FROM t) a LEFT JOIN t b ON a.n = b.n WHERE {each(n, 'c# >= 0', ' AND ')}"
-            )
-        ),
-    ),
-    "Conditions on a window": (
-        9_900,
-        sql(
-            lambda n: (
-                f"SELECT COUNT(*) FROM (SELECT {each(n, 'MAX(n + #) OVER (PARTITION BY s) AS c#')} FROM t) WHERE {each(n, 'c# >= 0', ' AND ')}"
-            )
-        ),
-    ),
+    "Conditions on a join": (9_900, sql(joined_conditions)),
+    "Conditions on a window": (9_900, sql(window_conditions)),
     "Grouping sets": (
         4_090,
         sql(lambda n: f"SELECT COUNT(*) FROM t GROUP BY GROUPING SETS ({each(n, '(s)')})"),
@@ -265,5 +261,6 @@ EXTREMES = {
         990_000,
         load(lambda n: (json.dumps({"ts": D1, "o": dict.fromkeys(names(n, "k"), 1)}), None), JSON),
     ),
-    "Chunks in a load": (99_000, load(seconds, granularity="SECOND", timestamp=("ts", "millis"))),
+    # As many as one historical holds.
+    "Chunks in a load": (59_000, load(seconds, granularity="SECOND", timestamp=("ts", "millis"))),
 }

@@ -43,13 +43,18 @@ def big_file(tmp_path_factory):
     ],
     ids=["hashed", "rollup", "scattered"],
 )
-def test_a_load_stays_within_its_memory(up, big_file, schema, tuning, stored):
-    cluster = up(memory=f"{MEMORY_MIB + OVERLORD_MIB}M", task_slots=1, allow_local=[big_file.parent])
+def test_a_load_stays_within_its_memory(nodes, big_file, schema, tuning, stored):
+    nodes.start("coordinator")
+    nodes.start("historical")
+    overlord = nodes.start(
+        "overlord", memory=f"{MEMORY_MIB + OVERLORD_MIB}M", task_slots=1, allow_local=[big_file.parent]
+    )
+    cluster = nodes.start("broker")
     spec = spec_for("t", local(big_file), DIMENSIONS, CSV, schema, tuning=tuning, timestamp=("ts", "millis"))
     task, peaks = cluster.submit(spec), []
 
     def has_ended():
-        for worker in workers_of(cluster.pid("overlord")):
+        for worker in workers_of(overlord.pid):
             with contextlib.suppress(OSError):
                 lines = Path(f"/proc/{worker}/status").read_text().splitlines()
                 peaks.extend(int(line.split()[1]) >> 10 for line in lines if line.startswith("VmHWM"))

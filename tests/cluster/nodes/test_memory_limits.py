@@ -114,3 +114,16 @@ def test_lookups_make_way_for_each_other(small_broker):
         assert register(small_broker, name, 40_000).status == 202
     assert [ask(name).json() for name in "aba"] == [[["a"]], [["b"]], [["a"]]]
     assert "limit of 4096 KiB" in ask("a", "b").text
+
+
+def test_a_historical_opens_only_as_many_segments_as_fit(nodes):
+    nodes.start("coordinator")
+    overlord, cramped = nodes.start("overlord"), nodes.start("historical", memory="16M")
+    row = {f"c{number}": 1 for number in range(1000)}
+    task = overlord.submit(inline_spec("t", [{"ts": f"{2000 + year}-01-01"} | row for year in range(40)]))
+    wait_until(
+        lambda: "limit of 6 MiB" in (overlord.task_status(task).get("waitingReason") or ""), "the cause"
+    )
+    assert 0 < cramped.metrics()["henge_historical_segments"] < 40
+    nodes.start("historical")
+    assert overlord.wait_for_task(task)["status"] == "SUCCESS"

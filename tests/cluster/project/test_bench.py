@@ -12,6 +12,7 @@ import pytest
 from bench.answers import agree, digest
 from bench.routes import ROUTES
 from bench.workloads import WORKLOADS
+from bench.workloads.extremes import EXTREMES
 from bench.workloads.recipe import Query
 from bench.workloads.shapes import SHAPES
 from harness import REPOSITORY
@@ -60,6 +61,12 @@ def test_a_digest_tells_values_apart_and_not_their_formats():
     assert digest(rows) == digest(as_text)
     swapped = [(*rows[0][:3], 3.0), (*rows[1][:3], 0.5)]
     assert all(digest(wrong) != digest(rows) for wrong in (rows[:1], swapped, [rows[0], rows[0]]))
+
+
+@pytest.mark.slow
+def test_every_request_near_a_limit_is_answered(build, need, tmp_path):
+    table = run_bench(build, need, tmp_path, "--parts=limits", "--shrink=1000")
+    assert all(f"| {name} " in table for name in EXTREMES)
 
 
 def test_only_rounding_order_and_ties_at_the_cut_may_differ():
