@@ -155,7 +155,11 @@ def test_statements_need_the_right_to_write(reader, writer):
         assert writer.request("POST", SQL, {"query": query.replace("new_", "old_")}).status == 403, query
         writer.sql(query)
     assert reader.request("POST", SQL, {"query": "DROP TABLE open"}).status == 403
-    for select in ["* FROM secret", "__time, LOOKUP(k, 'private') AS v FROM open", "* FROM lookup.private"]:
+    for select in [
+        "* FROM secret",
+        "__time, LOOKUP(k, 'private') AS v FROM open",
+        "0 AS __time, * FROM lookup.private",
+    ]:
         check_pair(writer, SQL, {"query": f"INSERT INTO new_reading SELECT {select} PARTITIONED BY ALL"})
 
 
