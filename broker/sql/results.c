@@ -46,7 +46,8 @@ static void write_csv_text(Buffer *out, Text text) {
         return;
     }
     buffer_append_byte(out, '"');
-    for (size_t size; (size = text_find_any(text, is_quote)) < text.size; text = text_from(text, size + 1)) {
+    for (size_t size; text.size && (size = text_find_any(text, is_quote)) < text.size;
+         text = text_from(text, size + 1)) {
         buffer_append_short(out, (Text){text.data, size + 1});
         buffer_append_byte(out, '"');
     }

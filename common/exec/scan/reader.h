@@ -34,7 +34,7 @@ SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan);
 void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena);
 
 /* A column is looked for when it is first needed, which in a segment without a matching row is never. */
-Source *segment_reader_source(SegmentReader *reader, size_t read);
+Source *segment_reader_source(SegmentReader *reader, size_t index);
 
 /* Fails if there was a misfit. Due before any outcome of the reading is used. */
 MUST_USE Status segment_reader_check(const SegmentReader *reader, Error *error);
