@@ -100,13 +100,14 @@ static Status distribute(Query *query, const Plan *plan, Operator **out, Error *
 }
 
 static bool is_large(void *context, const ScanPlan *scan) {
-    enum { LARGE_ROW_COUNT = 100000 };
+    /* A second pass enters every segment again, which costs as much as grouping some hundreds of rows. */
+    enum { LARGE_ROW_COUNT = 100000, ROWS_PER_SEGMENT = 500 };
     Query *query = context;
     const Selection *selection;
     Error error;
     if (view_select_where(query->view, scan->datasource, scan->intervals, (ShardFilter){0}, &selection,
                           &error) == STATUS_OK)
-        return selection->row_count >= LARGE_ROW_COUNT;
+        return selection->row_count >= MAX(LARGE_ROW_COUNT, ROWS_PER_SEGMENT * selection->segment_count);
     builder_fail(&query->builder, &error);
     return false;
 }

@@ -158,3 +158,31 @@ const Column *segment_column_near(const Segment *segment, const char *name, size
     *place = found ? (size_t)(found - segment->columns) : *place;
     return found;
 }
+
+/* Each step follows the pointers that the one before has fetched. */
+enum { PREFETCH_STEP_COUNT = 3 };
+
+static ALWAYS_INLINE void prefetch_column(const Column *column, int step) {
+    if (step == 0) {
+        for (size_t at = 0; at < sizeof *column; at += 64)
+            __builtin_prefetch((const char *)column + at);
+    } else if (step == 1) {
+        __builtin_prefetch(column->schema.name);
+        __builtin_prefetch(column->pages);
+        __builtin_prefetch(&column->pages->keys.max);
+        for (size_t at = 0; at < MIN(column->strings_part.bytes.size, 256); at += 64)
+            __builtin_prefetch(column->strings_part.bytes.data + at);
+    } else {
+        __builtin_prefetch(column->pages->part.bytes.data);
+        __builtin_prefetch(column->pages->part.bytes.data + MIN(column->pages->part.bytes.size, 64));
+    }
+}
+
+void segments_prefetch(const Segment *const *segments, size_t count, const size_t *places,
+                       size_t place_count) {
+    for (int step = 0; step < PREFETCH_STEP_COUNT; step++)
+        for (size_t i = 0; i < count; i++)
+            for (size_t p = 0; p < place_count; p++)
+                if (places[p] < segments[i]->schema.count)
+                    prefetch_column(&segments[i]->columns[places[p]], step);
+}

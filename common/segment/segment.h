@@ -38,3 +38,8 @@ const Column *segment_time(const Segment *segment);
 
 /* For one who goes from segment to segment: it tries *place first, and leaves there where the column was. */
 const Column *segment_column_near(const Segment *segment, const char *name, size_t *place);
+
+/* Asks the processor for what reading the start of the columns at `places` touches in each of the segments.
+ */
+void segments_prefetch(const Segment *const *segments, size_t count, const size_t *places,
+                       size_t place_count);

@@ -19,6 +19,14 @@ void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_
     reader->first_position = (int64_t)((uint64_t)label << 32);
 }
 
+void segment_reader_prefetch(const SegmentReader *reader, const Segment *const *segments, size_t count) {
+    size_t places[8], place_count = 0;
+    for (size_t i = 0; i < reader->scan->read_count && place_count < G_N_ELEMENTS(places); i++)
+        if (reader->sources[i].visit == reader->visit && reader->sources[i].column)
+            places[place_count++] = reader->sources[i].place;
+    segments_prefetch(segments, count, places, place_count);
+}
+
 static bool has_unexpected_lists(const Read *read, const Column *column) {
     return read->kind == READ_STORED && column_schema(column)->multi_value && !read->column.multi_value &&
            !type_is_nested(read->column.type);

@@ -33,6 +33,9 @@ SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan);
 /* What it needs for the segment comes from `arena`. `label` becomes the high half of its positions. */
 void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena);
 
+/* For segments that it is about to enter, the columns that it needed in the last one. */
+void segment_reader_prefetch(const SegmentReader *reader, const Segment *const *segments, size_t count);
+
 /* A column is looked for when it is first needed, which in a segment without a matching row is never. */
 Source *segment_reader_source(SegmentReader *reader, size_t index);
 

@@ -8,6 +8,8 @@
 enum { ROWS_PER_WORKER = 2 * PAGE_ROWS, BYTES_PER_ROW = 16 };
 /* Below this many chosen rows in a time bucket, reading each row's time is cheaper than a batch a bucket. */
 enum { ROWS_PER_CUT = 96 };
+/* A worker takes tiny segments several at a time, so that their cache misses overlap. */
+enum { TINY_SEGMENTS_AT_ONCE = 16 };
 
 /* The pages of one slice that may hold visible rows. */
 typedef struct {
@@ -16,6 +18,7 @@ typedef struct {
     uint32_t label;
     Interval span; /* of the visible rows */
     size_t first_page, page_count;
+    bool is_tiny;      /* at most a batch of rows */
     size_t first_unit; /* units number the pages of all spans in the order of scanning */
 } PageSpan;
 
@@ -64,6 +67,7 @@ static Interval page_times(const Segment *segment, size_t page) {
 static PageSpan span_of(const SegmentSlice *slice) {
     Interval data = segment_data_interval(slice->segment);
     PageSpan span = {slice->segment, intervals_touching(slice->visible, data), slice->label};
+    span.is_tiny = segment_row_count(slice->segment) <= BATCH_ROWS;
     if (span.visible.count == 0)
         return span;
     span.span = interval_intersect(
@@ -141,7 +145,16 @@ static const PageSpan *claim_pages(Scan *scan, ScanCursor *cursor) {
         const PageSpan *span = span_at(scan, unit);
         size_t share = scan->by_time ? 1 : (scan->unit_count - unit) / (2 * scan->base.worker_count - 1) + 1;
         size_t end = MIN(unit + share, span->first_unit + span->page_count);
+        const Segment *tiny[TINY_SEGMENTS_AT_ONCE];
+        size_t tiny_count = 0;
+        for (; tiny_count < MIN(share, G_N_ELEMENTS(tiny)) && unit + tiny_count < scan->unit_count &&
+               span[tiny_count].is_tiny;
+             tiny_count++)
+            tiny[tiny_count] = span[tiny_count].segment;
+        end = MAX(end, unit + tiny_count);
         if (atomic_compare_exchange_weak(&scan->next_unit, &unit, end)) {
+            if (tiny_count > 1)
+                segment_reader_prefetch(&cursor->reader, tiny, tiny_count);
             cursor->unit = unit;
             cursor->end_unit = end;
             return span;
@@ -308,6 +321,8 @@ static Status find_rows(Scan *scan, Worker *own, Error *error) {
             }
             if (span != cursor->span)
                 enter_span(cursor, span);
+        } else if (cursor->span->is_tiny) {
+            enter_span(cursor, cursor->span + 1);
         }
         TRY(execution_check(scan->base.execution, error));
         size_t index = cursor->unit++ - cursor->span->first_unit;
