@@ -42,12 +42,47 @@ json_t *analysis_new(const AnalysisOptions *options, const SegmentListing *segme
     return analysis;
 }
 
-void analysis_add_column(json_t *analysis, const SchemaColumn *column) {
-    const char *type = type_name(column->type);
-    json_object_set_new(json_object_get(analysis, "columns"), column->name,
-                        json_pack("{s:s,s:s,s:b,s:b,s:i,s:n,s:n,s:n,s:n}", "typeSignature", type, "type",
-                                  type, "hasMultipleValues", column->multi_value, "hasNulls", false, "size",
-                                  0, "cardinality", "minValue", "maxValue", "errorMessage"));
+typedef struct {
+    SchemaColumn schema;
+    bool has_nulls;
+    int64_t size;
+    Value cardinality, min, max;
+} ColumnAnalysis;
+
+struct ColumnAnalyses {
+    Arena *arena;
+    ColumnAnalysis **items;
+    size_t count;
+    GHashTable *by_name;
+    GString *sought;
+};
+
+static void column_analyses_clear(void *resource) {
+    ColumnAnalyses *columns = resource;
+    g_hash_table_unref(columns->by_name);
+    g_string_free(columns->sought, true);
+}
+
+ColumnAnalyses *column_analyses_new(Arena *arena) {
+    ColumnAnalyses *columns = arena_new(arena, ColumnAnalyses);
+    *columns =
+        (ColumnAnalyses){arena, .by_name = g_hash_table_new(g_str_hash, g_str_equal), g_string_new(NULL)};
+    arena_defer(arena, column_analyses_clear, columns);
+    return columns;
+}
+
+/* Where segments differ in type, the column has the one that queries see. */
+void column_analyses_add(ColumnAnalyses *columns, const SchemaColumn *column) {
+    ColumnAnalysis *held = g_hash_table_lookup(columns->by_name, column->name);
+    if (!held) {
+        held = arena_new(columns->arena, ColumnAnalysis);
+        Value none = value_null(TYPE_STRING);
+        *held = (ColumnAnalysis){*column, .cardinality = none, none, none};
+        arena_append(columns->arena, columns->items, columns->count, held);
+        g_hash_table_insert(columns->by_name, (char *)column->name, held);
+    }
+    held->schema.type = type_unify(held->schema.type, column->type);
+    held->schema.multi_value |= column->multi_value;
 }
 
 static json_t *json_of(Value value) {
@@ -56,62 +91,62 @@ static json_t *json_of(Value value) {
                                      : json_of_text(value.as_text);
 }
 
+json_t *column_analyses_json(const ColumnAnalyses *columns) {
+    json_t *all = json_object();
+    for (size_t c = 0; c < columns->count; c++) {
+        const ColumnAnalysis *column = columns->items[c];
+        const char *type = type_name(column->schema.type);
+        json_object_set_new(
+            all, column->schema.name,
+            json_pack("{s:s,s:s,s:b,s:b,s:I,s:o?,s:o?,s:o?,s:n}", "typeSignature", type, "type", type,
+                      "hasMultipleValues", column->schema.multi_value, "hasNulls", column->has_nulls, "size",
+                      (json_int_t)column->size, "cardinality", json_of(column->cardinality), "minValue",
+                      json_of(column->min), "maxValue", json_of(column->max), "errorMessage"));
+    }
+    return all;
+}
+
+/* Keeps the one that is further in the direction of `sign`, or else the one that is not null. */
+static void keep_extreme(Value *held, Value other, int sign, Arena *arena) {
+    if (other.is_null || (!held->is_null && value_compare(other, *held) * sign <= 0))
+        return;
+    *held = other;
+    if (type_is_text(other.type))
+        held->as_text = arena_text(arena, other.as_text);
+}
+
 static void add_to(json_t *object, const char *key, json_int_t amount) {
     json_object_set_new(object, key, json_integer(json_integer_value(json_object_get(object, key)) + amount));
 }
 
-void analysis_add_facts(const AnalysisOptions *options, json_t *analysis, const Batch *facts, size_t row) {
+void analysis_add_facts(const AnalysisOptions *options, json_t *analysis, ColumnAnalyses *columns,
+                        const Batch *facts, size_t row) {
     Value cells[FACT_COUNT];
     for (size_t c = 0; c < FACT_COUNT; c++)
         cells[c] = vector_value(&facts->columns[c], row);
     Text origin_text = cells[FACT_ORIGIN].as_text, name = cells[FACT_COLUMN].as_text;
     g_autoptr(json_t) origin =
         origin_text.size ? json_loadb(origin_text.data, origin_text.size, 0, NULL) : NULL;
-    for (unsigned type = AGGREGATORS; type <= TIMESTAMP_SPEC; type++)
+    for (unsigned type = AGGREGATORS; origin && type <= TIMESTAMP_SPEC; type++)
         if (wants(options, type) && json_object_get(origin, type_names[type]))
             json_object_set(analysis, type_names[type], json_object_get(origin, type_names[type]));
 
     json_int_t size = wants(options, SIZE) ? cells[FACT_RAW_BYTES].as_long : 0;
-    add_to(analysis, "size", size);
-    json_t *column = json_object_getn(json_object_get(analysis, "columns"), name.data, name.size);
+    if (size)
+        add_to(analysis, "size", size);
+    g_string_append_len(g_string_truncate(columns->sought, 0), name.data, (gssize)name.size);
+    ColumnAnalysis *column = g_hash_table_lookup(columns->by_name, columns->sought->str);
     if (!column)
         return;
-    add_to(column, "size", size);
-    json_object_set_new(column, "hasNulls", json_boolean(cells[FACT_NULL_COUNT].as_long));
-    if (!cells[FACT_CARDINALITY].is_null)
-        json_object_set_new(column, "cardinality",
-                            json_integer(wants(options, CARDINALITY) ? cells[FACT_CARDINALITY].as_long : 0));
-    if (wants(options, MINMAX))
-        json_object_update_new(column, json_pack("{s:o?,s:o?}", "minValue", json_of(cells[FACT_MIN]),
-                                                 "maxValue", json_of(cells[FACT_MAX])));
-}
-
-/* Keeps the one that is further in the direction of `sign`, or else the one that is not null. */
-static void keep_extreme(json_t *into, const json_t *from, const char *key, int sign) {
-    json_t *held = json_object_get(into, key), *other = json_object_get(from, key);
-    int order = json_is_integer(other) ? (json_integer_value(other) > json_integer_value(held)) -
-                                             (json_integer_value(other) < json_integer_value(held))
-                                       : g_strcmp0(json_string_value(other), json_string_value(held));
-    if (!json_is_null(other) && (json_is_null(held) || order * sign > 0))
-        json_object_set(into, key, other);
-}
-
-/* Where segments differ in type, the column has the one that queries see. */
-static void merge_column(json_t *into, const json_t *from) {
-    ValueType held, other;
-    if (type_parse(json_string_value(json_object_get(into, "type")), &held) &&
-        type_parse(json_string_value(json_object_get(from, "type")), &other))
-        json_object_update_new(into,
-                               json_pack("{s:s,s:s}", "typeSignature", type_name(type_unify(held, other)),
-                                         "type", type_name(type_unify(held, other))));
-    static const char *const flags[] = {"hasMultipleValues", "hasNulls"};
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-        if (json_is_true(json_object_get(from, flags[i])))
-            json_object_set_new(into, flags[i], json_true());
-    add_to(into, "size", json_integer_value(json_object_get(from, "size")));
-    keep_extreme(into, from, "cardinality", 1);
-    keep_extreme(into, from, "minValue", -1);
-    keep_extreme(into, from, "maxValue", 1);
+    column->size += size;
+    column->has_nulls |= cells[FACT_NULL_COUNT].as_long != 0;
+    if (!wants(options, CARDINALITY))
+        cells[FACT_CARDINALITY].as_long = 0;
+    keep_extreme(&column->cardinality, cells[FACT_CARDINALITY], 1, columns->arena);
+    if (wants(options, MINMAX)) {
+        keep_extreme(&column->min, cells[FACT_MIN], -1, columns->arena);
+        keep_extreme(&column->max, cells[FACT_MAX], 1, columns->arena);
+    }
 }
 
 static json_t *merge_aggregators(size_t strategy, const json_t *analyses) {
@@ -152,21 +187,11 @@ static json_t *merge_intervals(const json_t *analyses) {
 
 json_t *analyses_merge(const AnalysisOptions *options, const json_t *analyses) {
     size_t count = json_array_size(analyses);
-    json_t *merged = json_deep_copy(json_array_get(analyses, count - 1)),
-           *columns = json_object_get(merged, "columns");
+    json_t *merged = json_deep_copy(json_array_get(analyses, count - 1));
     for (size_t i = count - 1; i-- > 0;) {
         const json_t *other = json_array_get(analyses, i);
-        json_t *other_columns = json_object_get(other, "columns");
         add_to(merged, "size", json_integer_value(json_object_get(other, "size")));
         add_to(merged, "numRows", json_integer_value(json_object_get(other, "numRows")));
-        for (void *at = json_object_iter(other_columns); at; at = json_object_iter_next(other_columns, at)) {
-            json_t *held = json_object_get(columns, json_object_iter_key(at));
-            if (held)
-                merge_column(held, json_object_iter_value(at));
-            else
-                json_object_set_new(columns, json_object_iter_key(at),
-                                    json_deep_copy(json_object_iter_value(at)));
-        }
         for (unsigned type = ROLLUP; type <= TIMESTAMP_SPEC; type++)
             if (!json_equal(json_object_get(merged, type_names[type]),
                             json_object_get(other, type_names[type])))

@@ -12,12 +12,20 @@ typedef struct {
 
 MUST_USE Status analysis_options_from_json(const Field *query, AnalysisOptions *out, Error *error);
 
-/* What the catalog knows. */
+/* The columns of one segment, or of all that are to be merged. They become JSON only at the end, since there
+ * may be millions of facts about a thousand columns. */
+typedef struct ColumnAnalyses ColumnAnalyses;
+
+ColumnAnalyses *column_analyses_new(Arena *arena);
+json_t *column_analyses_json(const ColumnAnalyses *columns);
+
+/* What the catalog knows. The analysis has no columns yet. */
 json_t *analysis_new(const AnalysisOptions *options, const SegmentListing *segment);
-void analysis_add_column(json_t *analysis, const SchemaColumn *column);
+void column_analyses_add(ColumnAnalyses *columns, const SchemaColumn *column);
 
 /* What a row of PLAN_FACTS says. */
-void analysis_add_facts(const AnalysisOptions *options, json_t *analysis, const Batch *facts, size_t row);
+void analysis_add_facts(const AnalysisOptions *options, json_t *analysis, ColumnAnalyses *columns,
+                        const Batch *facts, size_t row);
 
-/* Of a list in order of time. */
+/* Of a list in order of time, all but the columns. */
 json_t *analyses_merge(const AnalysisOptions *options, const json_t *analyses);

@@ -2,20 +2,21 @@
 #include "common/dialect/search.h"
 #include "broker/native/aggregation/aggregation.h"
 #include "common/dialect/filter.h"
+#include "common/plan/prune.h"
 
-enum { DEFAULT_LIMIT = 1000 };
+enum { DEFAULT_LIMIT = 1000, DIMENSIONS_PER_INPUT = 64 };
 enum { HIT_DIMENSION, HIT_VALUE, HIT_COUNT, HIT_TIME };
 
 /* The test comes after the grouping, so that it picks values of a multi-value row and not whole rows. */
-static Status hits_of(Native *native, Dimension dimension, const Plan **out, Error *error) {
+static Status hits_of(Native *native, const Plan *input, Dimension dimension, const Expr *bucket,
+                      const Plan **out, Error *error) {
     Builder *builder = native->builder;
-    const Expr *bucket = time_bucket(native);
     ExprList keys = {0}, columns = {0};
-    expr_list_add(builder, &keys, expr_cast(builder, dimension.expr, TYPE_STRING));
+    expr_list_add(builder, &keys, dimension.expr);
     if (bucket)
         expr_list_add(builder, &keys, bucket);
     AggregateCall count = aggregate_call(builder, "count", NULL, 0, "count");
-    const Plan *plan = plan_aggregate(builder, native->input.plan, NULL, keys, &count, 1);
+    const Plan *plan = plan_aggregate(builder, input, NULL, keys, &count, 1);
 
     Field pattern = field_child(native->spec, "query");
     const Expr *value = plan_column(builder, plan, 0), *matches = expr_long(builder, 1);
@@ -27,6 +28,25 @@ static Status hits_of(Native *native, Dimension dimension, const Plan **out, Err
     expr_list_add(builder, &columns,
                   bucket ? plan_column(builder, plan, 1) : expr_long(builder, first_interval_start(native)));
     *out = plan_project(builder, plan_filter(builder, plan, matches), columns);
+    return STATUS_OK;
+}
+
+/* Planning a dimension takes a step for each column of its input, so a few share one that has no others. */
+static Status hits_of_several(Native *native, const Dimension *dimensions, size_t count, const Plan **out,
+                              Error *error) {
+    Builder *builder = native->builder;
+    const Expr *bucket = time_bucket(native);
+    ExprList columns = {0};
+    for (size_t i = 0; i < count; i++)
+        expr_list_add(builder, &columns, expr_cast(builder, dimensions[i].expr, TYPE_STRING));
+    if (bucket)
+        expr_list_add(builder, &columns, bucket);
+    const Plan *input = plan_project(builder, native->input.plan, columns);
+    TRY(builder_check(builder, error));
+    input = plan_prune(builder, input);
+    for (size_t i = 0; i < count; i++)
+        TRY(hits_of(native, input, (Dimension){dimensions[i].name, plan_column(builder, input, i)},
+                    bucket ? plan_column(builder, input, count) : NULL, &out[i], error));
     return STATUS_OK;
 }
 
@@ -64,8 +84,8 @@ Status search_translate(Native *native, Error *error) {
     TRY(field_optional_long(native->spec, "limit", 0, INT64_MAX, &limit, error));
     TRY(read_dimensions(native, &dimensions, &count, error));
     const Plan **parts = arena_array(builder->arena, const Plan *, count);
-    for (size_t i = 0; i < count; i++)
-        TRY(hits_of(native, dimensions[i], &parts[i], error));
+    for (size_t i = 0; i < count; i += DIMENSIONS_PER_INPUT)
+        TRY(hits_of_several(native, dimensions + i, MIN(count - i, DIMENSIONS_PER_INPUT), parts + i, error));
     const Plan *hits = plan_union(builder, parts, count);
 
     ExprList columns = plan_columns(builder, hits, hits->schema.count);

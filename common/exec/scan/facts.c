@@ -17,7 +17,8 @@ static Status facts_next(Operator *self, size_t worker, Batch *out, Error *error
     Schema schema = segment_schema(slice->segment);
     *out = batch_new(arena, self->plan->schema, schema.count);
     for (size_t row = 0; row < schema.count; row++) {
-        ColumnFacts column = column_facts(segment_column(slice->segment, schema.columns[row].name), arena);
+        ColumnFacts column = column_facts(
+            segment_column_near(slice->segment, schema.columns[row].name, &(size_t){row}), arena);
         bool has_strings = schema.columns[row].type == TYPE_STRING;
         const Value cells[FACT_COUNT] = {
             [FACT_SEGMENT] = value_string(text_of(slice->key)),

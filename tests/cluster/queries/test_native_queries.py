@@ -286,6 +286,26 @@ def test_groups_can_be_ordered_by_time(table):
     assert [row["timestamp"] for row in table.query("groupBy", granularity="day", limitSpec=newest)] == [D3]
 
 
+def test_search_and_merged_metadata_of_a_wide_table(cluster):
+    names = [f"c{number:03}" for number in range(150)]
+    first = {"ts": D1, "n": 1} | {name: f"a{name}" for name in names}
+    second = {"ts": D2, "n": 0.5} | {name: f"b{name}" for name in reversed(names[1:])}
+    cluster.load(inline_spec("wide_native", [first]))
+    cluster.load(inline_spec("wide_native", [second, second | {"c001": None, "c002": "c"}]))
+    wide = Table(cluster, "wide_native")
+    found = wide.query("search", granularity="day", query={"type": "contains", "value": "c"})
+    hits = [[(hit["dimension"], hit["value"], hit["count"]) for hit in day["result"]] for day in found]
+    assert hits[0] == [(name, f"a{name}", 1) for name in names]
+    assert hits[1] == [(name, f"b{name}", 1 + (name > "c002")) for name in names[1:]] + [("c002", "c", 1)]
+
+    (merged,) = wide.query("segmentMetadata", merge=True)
+    columns = merged["columns"]
+    assert list(columns) == ["__time", "n", *reversed(names)]
+    assert (merged["numRows"], columns["n"]["type"], columns["c001"]["hasNulls"]) == (3, "DOUBLE", True)
+    extremes = {"cardinality": 2, "minValue": "ac002", "maxValue": "c", "hasNulls": False}
+    assert extremes.items() <= columns["c002"].items()
+
+
 def test_segment_metadata(table):
     first, second = table.query("segmentMetadata")
     assert first["id"].startswith(f"{table.name}_{D1}_{D2}_")
