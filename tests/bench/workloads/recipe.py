@@ -8,8 +8,6 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-import duckdb
-
 FORMATS = ("parquet", "json", "csv")
 
 # A draw is a pure function of a key and a stream, so the files do not depend on threads or order.
@@ -86,6 +84,8 @@ def words(text):
 def generate(table, rows, seed, file_format, cache, share=1):
     """The folder of the table's files, one for each chunk, or for the first `share` of the chunks.
     It is made once for each recipe."""
+    import duckdb  # not above, so that the tests can be listed where it is missing
+
     selects = [table.select(rows, chunk) for chunk in range(math.ceil((len(table.bounds) - 1) * share))]
     recipe = hashlib.sha256(repr((duckdb.__version__, MACROS, selects, seed)).encode()).hexdigest()[:12]
     folder = cache / f"{table.name}-{rows}-{recipe}-{file_format}"

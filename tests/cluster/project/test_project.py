@@ -12,10 +12,12 @@ from harness import REPOSITORY
 pytestmark = pytest.mark.unsanitized
 
 
-def test_the_quickstart_prints_the_right_answer_and_leaves_nothing_running(tmp_path):
+def test_the_quickstart_prints_the_right_answer_and_leaves_nothing_running(build, tmp_path):
     folder = tmp_path / 'a "b" & c'
+    # A build would relink the programs while other workers start them.
+    command = [REPOSITORY / "deploy/quickstart", "--dir", folder, "--programs", build.folder / "bin"]
     for _ in range(2):  # a second run replaces the sample
-        output = subprocess.check_output([REPOSITORY / "deploy/quickstart", "--dir", folder], text=True)
+        output = subprocess.check_output(command, text=True)
         [answer] = json.loads(next(line for line in output.splitlines() if line.startswith("[{")))
         views = [json.loads(line) for line in (folder / "input/views.json").read_text().splitlines()]
         expected = collections.Counter(view["country"] for view in views if view["device"] == "phone")
