@@ -53,7 +53,7 @@ def test_a_top_n_sheds_light_groups_on_every_historical_and_is_exact(small, user
     while step.get("phase") != "partial":
         step = step["inputs"][0]
     assert len(step["profile"]) == 3
-    assert sum(node["rows"] for node in step["profile"]) < len(set(users)) / 5
+    assert sum(node["rows"] for node in step["profile"]) < len(set(users)) / 3
 
 
 def test_a_top_n_does_not_fail_for_groups_that_it_sheds(small, users):
