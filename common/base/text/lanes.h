@@ -41,7 +41,9 @@ static inline LaneHits lanes_not_ascii(Lanes bytes) { return bytes >= 0x80; }
 static ALWAYS_INLINE size_t text_find_any(Text text, LaneHits (*is_wanted)(Lanes bytes)) {
     const char *at = text.data;
     size_t size = text.size;
-    unsigned bits = 0;
+    if (size == 0)
+        return 0;
+    unsigned bits;
     if (size >= LANE_COUNT) {
         for (size_t start = 0; start + LANE_COUNT < size; start += LANE_COUNT)
             if ((bits = lanes_bits(is_wanted(lanes_load(at + start)))))
@@ -55,7 +57,7 @@ static ALWAYS_INLINE size_t text_find_any(Text text, LaneHits (*is_wanted)(Lanes
     } else if (size >= 4) {
         bits = lanes_bits(is_wanted(lanes_of_words(load_u32(at), load_u32(at + size - 4))));
         bits = (bits & 0xf) | (bits >> 8 & 0xf) << (size - 4);
-    } else if (size) {
+    } else {
         const uint8_t *bytes = (const uint8_t *)at;
         bits =
             lanes_bits(is_wanted(lanes_of_words(bytes[0] | bytes[size / 2] << 8 | bytes[size - 1] << 16, 0)));
