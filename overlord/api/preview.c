@@ -23,7 +23,7 @@ static Status run_in_turn(Preview preview, const Overlord *overlord, HttpRequest
     const Settings *settings = &overlord->node->settings;
     g_autofree char *scratch = scratch_root(settings);
     TRY(folder_create(scratch, error));
-    LoadResources large = resources_of_settings(settings, scratch, 0), small = large;
+    LoadResources large = resources_of_settings(settings, scratch), small = large;
     size_t spare_bytes =
         overlord->node->budget.limit_bytes - slot_count_of(settings) * slot_budget_bytes(settings);
     small.memory_bytes = CLAMP(spare_bytes / (MOST_PREVIEWS + 1), LEAST_LOAD_BYTES, large.memory_bytes);

@@ -15,6 +15,8 @@
 #include "overlord/rows/shuffle.h"
 #include "overlord/spec/spec.h"
 
+enum { LEAST_LOAD_BYTES = 8 << 20 };
+
 typedef struct {
     const char *scratch_folder;
     size_t memory_bytes;
@@ -42,6 +44,10 @@ typedef struct Load {
 Load *load_new(const TaskSpec *spec, LoadResources resources);
 void load_destroy(Load *load);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Load, load_destroy)
+
+/* Before it reads: leaves that much of its memory to something else. It counts in whole MiB, so that the
+ * wording of a spec does not change its segments. */
+void load_give_up(Load *load, size_t size_bytes);
 
 /* Goes on with another spec, which must outlive it too. The account runs on. */
 void load_turn_to(Load *load, const TaskSpec *spec);

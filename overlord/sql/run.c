@@ -1,4 +1,5 @@
 /* run.c: binds the statement of a SQL task, and loads the rows of its plan. */
+#include "common/base/lasting.h"
 #include "common/catalog/cluster/listing.h"
 #include "common/plan/join/settle.h"
 #include "overlord/ingest/read.h"
@@ -249,7 +250,10 @@ static Status bind_and_load(Job *job, Error *error) {
     Binding binding = {task->details, &job->listing};
     for (;;) {
         TaskSpec *spec = arena_copy(job->listing.arena, task, sizeof *spec), lenient_spec = *task;
+        size_t lasting_bytes = lasting_budget.used_bytes;
         TRY(bind_statement(&binding, job->declared, default_for_null, spec, error));
+        load_give_up(job->load,
+                     lasting_budget.used_bytes - lasting_bytes); /* for its lookups and the catalog */
         bool streams = files_scan_below(binding.bound.plan);
         Binding lenient = binding;
         if (streams && expect_lists(binding.task, true) &&

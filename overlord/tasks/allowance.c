@@ -50,9 +50,8 @@ size_t slot_budget_bytes(const Settings *settings) {
     return (size_t)counted(MIN(share_bytes(settings), all_slots_bytes(settings)));
 }
 
-LoadResources resources_of_settings(const Settings *settings, const char *scratch, size_t held_bytes) {
-    /* In whole MiB, so that the wording of a spec does not change its segments. */
-    int64_t memory_bytes = counted(share_bytes(settings) - PROGRAM_BYTES - (int64_t)(held_bytes >> 20 << 20));
+LoadResources resources_of_settings(const Settings *settings, const char *scratch) {
+    int64_t memory_bytes = counted(share_bytes(settings) - PROGRAM_BYTES);
     return (LoadResources){scratch, (size_t)MAX(memory_bytes, LEAST_LOAD_BYTES), (size_t)settings->threads};
 }
 

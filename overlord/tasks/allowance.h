@@ -8,8 +8,6 @@
 #include "common/node/settings/settings.h"
 #include "overlord/ingest/load.h"
 
-enum { LEAST_LOAD_BYTES = 8 << 20 };
-
 /* Where attempts keep their scratch files, and one of them its own. Free both with g_free. */
 char *scratch_root(const Settings *settings);
 char *scratch_folder(const Settings *settings, Attempt attempt);
@@ -22,8 +20,8 @@ int64_t slot_count_of(const Settings *settings);
 /* What a task's process counts for in its overlord's budget. */
 size_t slot_budget_bytes(const Settings *settings);
 
-/* What is left of a slot's share for the load, if its spec and its lookups hold `held_bytes`. */
-LoadResources resources_of_settings(const Settings *settings, const char *scratch, size_t held_bytes);
+/* One slot's share of the overlord. */
+LoadResources resources_of_settings(const Settings *settings, const char *scratch);
 
 /* The most that a task's process holds of a spec with this text. */
 size_t spec_held_bytes(Bytes text);

@@ -131,12 +131,12 @@ static Status run_attempt(Worker *worker, Error *error) {
         return error_errno(error, "cannot create %s", scratch);
     TRY(store_open(worker->settings->deep_storage, &worker->store, error));
     arena_defer(arena, (GDestroyNotify)store_destroy, worker->store);
-    LoadResources resources =
-        resources_of_settings(worker->settings, scratch, spec_held_bytes(text) + lasting_budget.used_bytes);
+    LoadResources resources = resources_of_settings(worker->settings, scratch);
     TRY(PATIENTLY(catalog_default_for_null(worker->catalog, &resources.default_for_null, error)));
     TRY(node_check_null_mode(worker->node, resources.default_for_null, error));
     memory_keep_at_most(resources.memory_bytes / 10);
     worker->load = load_new(spec, resources);
+    load_give_up(worker->load, spec_held_bytes(text) + lasting_budget.used_bytes);
     arena_defer(arena, (GDestroyNotify)load_destroy, worker->load);
     g_autoptr(Uploader) uploader = worker->uploader = uploader_new(worker->store, worker->attempt);
     return worker->assisting_url ? make_shards(worker, &(Publication){0}, error)
