@@ -16,7 +16,7 @@ from bench.engines import Henge
 from bench.measure import TURN_MS, timed
 from bench.routes import ROUTES
 
-ENOUGH_MS = 500  # after which a slow query gets no further turn
+ENOUGH_MS = 300  # after which a slow query gets no further turn
 
 
 class Runner:

@@ -4,6 +4,7 @@ import shutil
 
 from bench.measure import COST_HEADER, compare_costs, print_table, side_by_side
 from bench.parts.setup import duel, generated, load_costs, queries_of
+from bench.workloads.recipe import Query
 from bench.workloads.shapes import SHAPES
 
 
@@ -13,7 +14,8 @@ def costs_of(workload, options, folder):
         costs = {"load": load_costs(contestants, generated(workload, options))}
         for query in queries_of(workload, options):
             costs[query.name] = compare_costs(query, contestants, options.rounds)
-        costs["restart"] = [each.restart_cost(workload.queries[0]) for each in contestants]
+        count = Query("count", f"SELECT count(*) FROM {workload.tables[0].name}")
+        costs["restart"] = [each.restart_cost(count) for each in contestants]
     shutil.rmtree(folder)
     return costs
 
