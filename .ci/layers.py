@@ -25,9 +25,12 @@ def folder_of(path: Path) -> str:
     return "/".join(path.parts[: 2 if path.parts[0] == "common" else 1])
 
 
-def stage_of(path: Path) -> str:
-    """The overlord's folders are stages, which must not include each other either."""
-    return "/".join(path.parts[:2])
+def branches_of(source: Path, target: Path) -> tuple[str, str] | None:
+    """The two sibling folders where their paths part. None if one lies in the other's folder or below it."""
+    for depth, (ours, theirs) in enumerate(zip(source.parts[:-1], target.parts[:-1], strict=False), 1):
+        if ours != theirs:
+            return "/".join(source.parts[:depth]), "/".join(target.parts[:depth])
+    return None
 
 
 def includes(root: Path, source: Path) -> Iterator[tuple[int, Path]]:
@@ -60,8 +63,8 @@ def violations(root: Path) -> Iterator[str]:
                 yield f"{source}:{number}: {folder} must not include from {used}, which is another program"
             elif used != folder:
                 uses[folder].add(used)
-            elif folder == "overlord" and stage_of(target) != stage_of(source):
-                uses.setdefault(stage_of(source), set()).add(stage_of(target))
+            elif branches := branches_of(source, target):
+                uses.setdefault(branches[0], set()).add(branches[1])
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as cycle:

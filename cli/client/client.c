@@ -2,7 +2,7 @@
 
 #include "cli/client/interrupt.h"
 #include "common/base/time/timestamp.h"
-#include "common/node/auth/user.h"
+#include "common/node/http/user.h"
 #include "common/storage/transfer.h"
 
 /* A query may be silent for as long as it runs, and the broker has its own limit on that. */

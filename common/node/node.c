@@ -9,6 +9,7 @@
 #include "common/base/lasting.h"
 #include "common/base/log.h"
 #include "common/node/address.h"
+#include "common/node/auth/gatekeeper.h"
 #include "common/node/http/http_server.h"
 #include "common/node/lacking.h"
 #include "common/node/status_routes.h"
@@ -177,7 +178,7 @@ Status node_serve(Node *node, const NodeHooks *hooks, Error *error) {
         g_autofree char *line = g_strconcat(node->url, "\n", NULL);
         TRY(file_write(settings->url_file, bytes_of_text(text_of(line)), FILE_CACHED, error));
     }
-    TRY(http_server_start(node->server, node->gatekeeper, &node->tls, error));
+    TRY(http_server_start(node->server, (HttpGate){gatekeeper_admit, node->gatekeeper}, &node->tls, error));
     log_info("listening", log_text("url", node->url), log_text("version", HENGE_VERSION),
              log_number("pid", getpid()), log_number("memory_bytes", settings->memory_bytes),
              log_number("threads", settings->threads), log_text("isa", isa_name(isa_current)));

@@ -6,7 +6,7 @@
 
 #include "common/base/names.h"
 #include "common/dialect/field.h"
-#include "common/node/auth/user.h"
+#include "common/node/http/user.h"
 #include "common/storage/waiter.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
  * has that user's rights, as they are then. The name is kept in the payload, which the overlord writes. */
 #pragma once
 
-#include "common/node/auth/user.h"
+#include "common/node/http/user.h"
 
 void submitter_note(const User *user, json_t *payload);
 

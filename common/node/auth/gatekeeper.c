@@ -93,7 +93,8 @@ static Status check_permit(Gatekeeper *gatekeeper, HttpRequest *request, Permit 
     return user_require_admin(user, "use this API", error);
 }
 
-Status gatekeeper_admit(Gatekeeper *gatekeeper, HttpRequest *request, Error *error) {
+Status gatekeeper_admit(void *context, HttpRequest *request, Error *error) {
+    Gatekeeper *gatekeeper = context;
     static const User stranger = {""};
     request->user = &stranger;
     Permit permit = request->route ? request->route->permit : PERMIT_USER;

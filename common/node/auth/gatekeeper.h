@@ -17,6 +17,6 @@ void gatekeeper_set_recall(Gatekeeper *gatekeeper, UserRecall recall, void *cont
 /* Those that manage users. */
 void gatekeeper_add_routes(Gatekeeper *gatekeeper, HttpServer *server);
 
-/* Sets the request's user. One without a route is treated as for PERMIT_USER, so that a stranger does not
- * learn what a node serves. */
-MUST_USE Status gatekeeper_admit(Gatekeeper *gatekeeper, HttpRequest *request, Error *error);
+/* A gatekeeper as an HttpGate. A request without a route is treated as for PERMIT_USER, so that a stranger
+ * does not learn what a node serves. */
+MUST_USE Status gatekeeper_admit(void *context, HttpRequest *request, Error *error);

@@ -5,7 +5,7 @@
  * LOGIN_FRESH_MS. So whoever changes a user and then waits that long knows that every node has the change. */
 #pragma once
 
-#include "common/node/auth/user.h"
+#include "common/node/http/user.h"
 
 enum { LOGIN_FRESH_MS = 250 };
 

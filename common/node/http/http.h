@@ -13,7 +13,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/status.h"
-#include "common/node/auth/user.h"
+#include "common/node/http/user.h"
 
 typedef struct HttpServer HttpServer;
 

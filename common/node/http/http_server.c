@@ -78,14 +78,14 @@ static Status find_route(HttpRequest *request, const char *path, Error *error) {
     return error_set(error, STATUS_UNSUPPORTED, "%s takes %s, not %s", path, allowed, request->method);
 }
 
-/* The gatekeeper's refusal comes before any other. */
+/* The gate's refusal comes before any other. */
 static Status admit(HttpRequest *request, const char *path, Error *error) {
     Error unrouted;
     Status status = find_route(request, path, &unrouted);
     unsigned code = request->failure_code;
     request->failure_code = 0;
     http_enter(request, PHASE_WORKING);
-    Status verdict = gatekeeper_admit(request->server->gatekeeper, request, error);
+    Status verdict = request->server->gate.admit(request->server->gate.context, request, error);
     http_enter(request, PHASE_RECEIVING);
     TRY(verdict);
     request->failure_code = code;
@@ -378,8 +378,8 @@ json_t *http_server_list_routes(const HttpServer *server) {
     return list;
 }
 
-Status http_server_start(HttpServer *server, Gatekeeper *gatekeeper, const TlsFiles *tls, Error *error) {
-    server->gatekeeper = gatekeeper;
+Status http_server_start(HttpServer *server, HttpGate gate, const TlsFiles *tls, Error *error) {
+    server->gate = gate;
     metrics_register(&running);
     metrics_register(&durations);
     for (size_t i = 0; i < G_N_ELEMENTS(replies); i++)

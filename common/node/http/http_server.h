@@ -6,8 +6,8 @@
 #include "common/base/arena.h"
 #include "common/base/charge.h"
 #include "common/base/file.h"
-#include "common/node/auth/gatekeeper.h"
 #include "common/node/http/callers.h"
+#include "common/node/http/http.h"
 #include "common/node/http/tls.h"
 
 /* Binds *port, and stores the port that it got. Connections, bodies and replies count against `budget`. */
@@ -18,9 +18,14 @@ void http_server_add_routes(HttpServer *server, const HttpRoute *routes, size_t 
 /* Each as {"method", "path", "permit"}, in the order in which they are tried. */
 json_t *http_server_list_routes(const HttpServer *server);
 
-/* `gatekeeper` and `tls` must last until it has stopped. */
-MUST_USE Status http_server_start(HttpServer *server, Gatekeeper *gatekeeper, const TlsFiles *tls,
-                                  Error *error);
+/* Decides from its headers whether a request reaches its route, and sets its user. */
+typedef struct {
+    Status (*admit)(void *context, HttpRequest *request, Error *error);
+    void *context;
+} HttpGate;
+
+/* The gate's context and `tls` must last until it has stopped. */
+MUST_USE Status http_server_start(HttpServer *server, HttpGate gate, const TlsFiles *tls, Error *error);
 
 /* Accepts no more connections, gives running requests a few seconds, closes the connections, and waits for
  * their threads. */
@@ -34,7 +39,7 @@ struct HttpServer {
     Turns bodies, documents; /* in bytes; see body.c */
     Callers *callers;
     GArray *mounts;
-    Gatekeeper *gatekeeper;
+    HttpGate gate;
     struct MHD_Daemon *daemon;
     atomic_bool stopping;
 };

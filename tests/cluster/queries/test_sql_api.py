@@ -260,8 +260,11 @@ def test_a_query_past_a_limit_is_refused(cluster, query):
 def test_a_plan_too_large_for_memory_is_refused(up):
     cluster = up(memory="256M")
     keys = ", ".join(f"n + {i}" for i in range(11))
-    for aggregate, rest in [("COUNT(DISTINCT n + {})", ""), ("SUM(n + {})", f"GROUP BY CUBE ({keys})")]:
+    for aggregate, rest, limit in [
+        ("COUNT(DISTINCT n + {})", "", "20000 steps"),
+        ("SUM(n + {})", f"GROUP BY CUBE ({keys})", "memory setting"),
+    ]:
         aggregates = ", ".join(map(aggregate.format, range(10_000)))
         status, message = failure(cluster, f"SELECT {aggregates} FROM (VALUES 1) v (n) {rest}")
-        assert status == 400 and "memory setting" in message
+        assert status == 400 and limit in message
     assert rows(cluster, "SELECT 1") == [[1]]

@@ -1,4 +1,4 @@
-#include "common/node/auth/user.h"
+#include "common/node/http/user.h"
 
 #include "common/dialect/field.h"
 #include "common/expr/lookup.h"
