@@ -58,7 +58,7 @@ static Status check_record_size(const TextFile *file, size_t size_bytes, Error *
     if (file->record_limit_bytes < RECORD_MAX_BYTES) {
         error_format(error, STATUS_LIMIT,
                      "%s, line %" PRId64 ": the record is longer than the limit of %zu KiB that the "
-                                         "overlord's memory setting leaves for one",
+                     "overlord's memory setting leaves for one",
                      file->name, file->line, file->record_limit_bytes >> 10);
         return error_hint(error,
                           "Look there for a quote or a bracket that is not closed, or raise --memory.");
