@@ -71,3 +71,16 @@ static inline uint64_t load_u64(const void *at) {
 
 static inline void store_u32(void *at, uint32_t value) { memcpy(at, &value, sizeof value); }
 static inline void store_u64(void *at, uint64_t value) { memcpy(at, &value, sizeof value); }
+
+/* Of the prefix that both have. */
+static inline size_t text_shared_size(Text a, Text b) {
+    size_t size = a.size < b.size ? a.size : b.size, at = 0;
+    for (; at + 8 <= size; at += 8) {
+        uint64_t difference = load_u64(a.data + at) ^ load_u64(b.data + at);
+        if (difference)
+            return at + (size_t)__builtin_ctzll(difference) / 8;
+    }
+    while (at < size && a.data[at] == b.data[at])
+        at++;
+    return at;
+}

@@ -160,6 +160,17 @@ static Tie split_nulls(Sorter *sorter, Tie tie) {
     return column->descending ? first : second;
 }
 
+/* Texts that all tie on one key tend to go on alike, as URLs and documents do. */
+static Tie past_shared_prefix(const Sorter *sorter, Tie tie) {
+    const Text *texts = sorter->columns[tie.column].values.texts;
+    const uint32_t *rows = sorter->rows + tie.start;
+    Text shared = text_from(texts[rows[0]], tie.offset);
+    for (size_t i = 1; i < tie.count && shared.size; i++)
+        shared.size = text_shared_size(shared, text_from(texts[rows[i]], tie.offset));
+    tie.offset += shared.size;
+    return tie;
+}
+
 static void break_tie(Sorter *sorter, Tie tie) {
     const SortColumn *column = &sorter->columns[tie.column];
     if (tie.offset == 0 && column->values.nulls)
@@ -178,10 +189,11 @@ static void break_tie(Sorter *sorter, Tie tie) {
     for (uint32_t start = 0, end = 0; start < tie.count; start = end) {
         while (end < tie.count && keys[end] == keys[start])
             end++;
-        if (end - start > 1)
-            add_tie(sorter,
-                    tie_past(sorter->columns, (Tie){tie.start + start, end - start, tie.column, tie.offset},
-                             keys[start]));
+        if (end - start < 2)
+            continue;
+        Tie run = {tie.start + start, end - start, tie.column, tie.offset};
+        run = tie_past(sorter->columns, run, keys[start]);
+        add_tie(sorter, run.offset && run.count == tie.count ? past_shared_prefix(sorter, run) : run);
     }
 }
 

@@ -41,7 +41,7 @@ Status table_load_column(Table *table, size_t index, Error *error) {
         if (is_plain && vector.dictionary->size <= piece->row_count + 1)
             TRY(column_builder_meet_all(column, vector.dictionary, error));
         TRY(column_builder_append(column, &vector, piece->row_count, error));
-        if (is_plain && is_nearly_unique(column, table->row_count))
+        if (vector.shape == SHAPE_CODED && is_nearly_unique(column, table->row_count))
             column->strings.keeps_repeats = true;
         column_builder_forget_source(column);
     }

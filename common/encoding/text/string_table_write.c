@@ -11,18 +11,6 @@ enum {
 
 static const double worthwhile_symbol_ratio = 0.8;
 
-static size_t shared_size(Text a, Text b) {
-    size_t size = MIN(a.size, b.size), at = 0;
-    for (; at + 8 <= size; at += 8) {
-        uint64_t difference = load_u64(a.data + at) ^ load_u64(b.data + at);
-        if (difference)
-            return at + (size_t)__builtin_ctzll(difference) / 8;
-    }
-    while (at < size && a.data[at] == b.data[at])
-        at++;
-    return at;
-}
-
 /* Reading one string decodes those before it in its group. For long ones only much sharing makes up for that.
  */
 static bool sharing_pays(const Text *strings, size_t count, size_t total) {
@@ -30,7 +18,7 @@ static bool sharing_pays(const Text *strings, size_t count, size_t total) {
         return true;
     size_t shared = 0;
     for (size_t i = 1; i < count; i++)
-        shared += shared_size(strings[i - 1], strings[i]);
+        shared += text_shared_size(strings[i - 1], strings[i]);
     return shared > total / 16;
 }
 
@@ -62,7 +50,7 @@ static void fill_groups(const Text *strings, size_t count, unsigned bits, bool s
         bool is_first = i >> bits << bits == i;
         if (is_first)
             groups->starts[i >> bits] = (int64_t)groups->bytes.size;
-        size_t skipped = is_first || !share ? 0 : shared_size(strings[i - 1], strings[i]);
+        size_t skipped = is_first || !share ? 0 : text_shared_size(strings[i - 1], strings[i]);
         shared[i] = (uint32_t)skipped;
         if (skipped < strings[i].size)
             buffer_append(&groups->bytes, strings[i].data + skipped, strings[i].size - skipped);
