@@ -149,7 +149,7 @@ static Status read_map(Builder *builder, const Field *spec, const Expr **value, 
     expr_list_add(builder, &args, *value);
     json_t *mapped;
     json_object_foreach(map.json, key, mapped) {
-        Field entry = field_child(&map, key);
+        Field entry = {mapped, &map, key};
         if (!json_is_string(mapped) && !json_is_null(mapped))
             return field_mismatch(&entry, "a string", error);
         expr_list_add(builder, &args, expr_string(builder, key));

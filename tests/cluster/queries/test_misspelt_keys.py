@@ -90,6 +90,14 @@ def test_other_keys_are_tolerated(cluster):
     assert reply.json()[0]["events"] == [{"k": "a", "n": 1}]
 
 
+def test_the_keys_of_a_long_map_are_data(cluster):
+    pairs = {f"k{i}": "x" for i in range(200_000)} | {"a": "found", "filter": "x"}
+    extraction = {"type": "lookup", "lookup": {"type": "map", "map": pairs}}
+    test = IS_A | {"value": "found", "extractionFn": extraction}
+    reply = post(cluster, "scan", {"filter": test, "context": {"timeout": 20_000}})
+    assert reply.json()[0]["events"] == [{"k": "a", "n": 1}]
+
+
 def test_sql_requests_and_their_contexts(cluster, datasource):
     assert 'mean "resultFormat"' in refusal(cluster, "SELECT 1", SQL, result_format="csv")
     assert 'mean "sqlTimeZone"' in refusal(cluster, "SET sqlTimezone = 'Asia/Seoul'; SELECT 1", SQL)
