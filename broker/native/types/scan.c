@@ -32,7 +32,7 @@ static bool comes_in_order(const Plan *plan) {
                        : plan->kind == PLAN_VALUES || plan->kind == PLAN_SORT;
 }
 
-/* The pages of a limit and an offset line up only if no two different rows tie. */
+/* The pages of a limit and an offset, an outer scan's too, line up only if no two different rows tie. */
 static Status order_and_limit(Native *native, Error *error) {
     Builder *builder = native->builder;
     size_t order = ORDER_NONE;
@@ -41,8 +41,9 @@ static Status order_and_limit(Native *native, Error *error) {
     TRY(read_order(native->spec, &order, error));
     TRY(read_order_by(native, &keys, error));
     TRY(limit_from_json(native->spec, &limit, error));
-    bool paged = (limit.offset || limit.count != NO_LIMIT) &&
-                 (keys.count || order != ORDER_NONE || !comes_in_order(native->input.plan));
+    bool is_limited = limit.offset || limit.count != NO_LIMIT, is_inner = native->spec->parent;
+    bool paged = keys.count || order != ORDER_NONE ? is_limited || is_inner
+                                                   : is_limited && !comes_in_order(native->input.plan);
     if (keys.count == 0 && (order != ORDER_NONE || paged))
         sort_keys_add(builder, &keys, relation_column(&native->input, TIME_COLUMN),
                       order == ORDER_DESCENDING);

@@ -18,6 +18,7 @@ typedef struct {
     TableOpener tables;
     GHashTable *definitions; /* the SqlRelation of each WITH name in sight */
     bool located;            /* whether the failure has its place, or needs none */
+    bool may_be_paged;       /* whether a LIMIT further out may rely on the order of what is being bound */
     size_t step_count;
     Correlation *correlation; /* the innermost subquery in an expression that is being bound, or NULL */
     int64_t parameter_count;
@@ -128,6 +129,8 @@ const Expr *binder_zone(Binder *binder);
 
 /* After a failure, a relation may have no plan. */
 SqlRelation bind_table(Binder *binder, const Table *table);
+/* If its reader may take pages of it, any ORDER BY within leaves no ties. */
+SqlRelation bind_inner_table(Binder *binder, const Table *table, bool may_be_paged);
 bool join_unnests(const Table *join);
 SqlRelation bind_unnest(Binder *binder, const Table *table); /* alone, or such a join */
 SqlRelation bind_select(Binder *binder, const Select *select);

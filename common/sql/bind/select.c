@@ -143,7 +143,8 @@ static void bind_order_and_limit(Binder *binder, const SqlScope *scope, const Se
                       PLAN_COLUMN_LIMIT);
     LimitPlan limit = {bind_row_count(binder, select->offset, "OFFSET", 0),
                        bind_row_count(binder, select->limit, "LIMIT", NO_LIMIT)};
-    if ((select->limit || select->offset) && (keys.count > 0 || !rows->in_order))
+    bool is_limited = select->limit || select->offset;
+    if (keys.count > 0 ? is_limited || binder->may_be_paged : is_limited && !rows->in_order)
         break_ties(binder, rows, outputs, &keys);
     if (keys.count > 0)
         *rows = (SqlRelation){
@@ -190,7 +191,7 @@ static void identify_by_time(Builder *builder, SqlRelation *rows) {
 
 SqlRelation bind_select(Binder *binder, const Select *select) {
     SqlRelation input =
-        select->from ? bind_table(binder, select->from)
+        select->from ? bind_inner_table(binder, select->from, select->limit || select->offset)
                      : (SqlRelation){plan_values(binder->builder, (Schema){0}, (Batch){1}), .in_order = true};
     if (binder_failed(binder))
         return input;

@@ -60,7 +60,7 @@ static SqlRelation bind_with(Binder *binder, const Table *with) {
     void **hidden = arena_array(binder->arena, void *, count);
     for (size_t i = 0; i < count; i++) {
         void *name = (void *)with->inputs[i]->name;
-        defined[i] = bind_table(binder, with->inputs[i]);
+        defined[i] = bind_inner_table(binder, with->inputs[i], true);
         hidden[i] = g_hash_table_lookup(binder->definitions, name);
         if ((uintptr_t)hidden[i] - (uintptr_t)defined < count * sizeof *defined)
             binder_reject(binder, STATUS_INVALID, NULL, "WITH defines \"%.200s\" twice",
@@ -215,5 +215,13 @@ static SqlRelation bind_kind(Binder *binder, const Table *table) {
 SqlRelation bind_table(Binder *binder, const Table *table) {
     SqlRelation relation = binder_goes_on(binder) ? bind_kind(binder, table) : (SqlRelation){0};
     binder_locate(binder, table->position);
+    return relation;
+}
+
+SqlRelation bind_inner_table(Binder *binder, const Table *table, bool may_be_paged) {
+    bool outer = binder->may_be_paged;
+    binder->may_be_paged |= may_be_paged;
+    SqlRelation relation = bind_table(binder, table);
+    binder->may_be_paged = outer;
     return relation;
 }

@@ -33,6 +33,8 @@ def cluster(build, tmp_path_factory):
         "SELECT n FROM facts UNION ALL SELECT m FROM kinds",
         "SELECT n, m FROM TABLE(APPEND('facts', 'kinds'))",
         "SELECT n + m FROM facts JOIN kinds USING (k) UNION ALL SELECT n FROM facts GROUP BY 1",
+        "SELECT n FROM (SELECT n, k FROM facts ORDER BY k DESC)",
+        "WITH sorted AS (SELECT n, COUNT(*) FROM facts GROUP BY 1 ORDER BY 2) SELECT n FROM sorted",
     ],
 )
 def test_sql(cluster, query):
@@ -55,6 +57,15 @@ def test_sql(cluster, query):
                 "dataSource": "facts",
                 "intervals": ALL_TIME,
                 "dimensions": ["n"],
+            },
+        },
+        {
+            "type": "query",
+            "query": {
+                "queryType": "scan",
+                "dataSource": JOIN | {"joinType": "LEFT"},
+                "intervals": ALL_TIME,
+                "orderBy": [{"columnName": "k", "order": "ascending"}],
             },
         },
     ],
