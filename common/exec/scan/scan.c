@@ -46,6 +46,8 @@ typedef struct {
     PageFilter *filter;
     ChosenRows *room;
 
+    uint32_t batch_rows; /* the most in the next batch */
+
     size_t page;
     Rows rows;          /* those of the page that are still to be sent */
     Interval *buckets;  /* for each READ_BUCKET, the latest */
@@ -345,6 +347,22 @@ static uint32_t count_before(Rows rows, uint32_t end_row) {
     return low;
 }
 
+/* The earliest rows are wanted, but not how many: a join above may make thousands of each. So batches start
+ * small, and a page is left as soon as the rest of it comes too late. */
+static bool feels_its_way(const Scan *scan) {
+    return scan->by_time && !backward(scan) && scan->cutoff->row_count == 0;
+}
+
+static void drop_late_rows(const Scan *scan, ScanCursor *cursor) {
+    int64_t latest = scan->cutoff->key;
+    if (!segment_sorted_by_time(cursor->span->segment) ||
+        latest >= page_times(cursor->span->segment, cursor->page).end)
+        return;
+    cursor->rows.count =
+        count_before(cursor->rows, column_seek(cursor->reader.time_reader, cursor->page, latest + 1));
+    cursor->run_count = MIN(cursor->run_count, cursor->rows.count);
+}
+
 /* Moves `bucket` to that of the next row, and returns how many of the rows to come share it. */
 static uint32_t rows_in_bucket(ScanCursor *cursor, const Granularity *granularity, Interval *bucket,
                                Arena *arena) {
@@ -376,8 +394,10 @@ static Vector summarize_run(const Scan *scan, ScanCursor *cursor, size_t read, A
 
 static void cursor_clear(void *cursor) { arena_clear(&((ScanCursor *)cursor)->segment_arena); }
 
-static ScanCursor *cursor_new(const Plan *plan, Arena *home) {
+static ScanCursor *cursor_new(const Scan *scan, Arena *home) {
+    const Plan *plan = scan->base.plan;
     ScanCursor *cursor = arena_new(home, ScanCursor);
+    cursor->batch_rows = feels_its_way(scan) ? 1 : BATCH_ROWS;
     cursor->segment_arena.budget = home->budget;
     cursor->reader = segment_reader_new(home, &plan->scan);
     cursor->buckets = arena_zeroed(home, Interval, plan->schema.count);
@@ -389,8 +409,10 @@ static Status scan_next(Operator *self, size_t worker, Batch *out, Error *error)
     const Plan *plan = self->plan;
     Worker *own = &self->workers[worker];
     if (!own->state)
-        own->state = cursor_new(plan, &own->home);
+        own->state = cursor_new((Scan *)self, &own->home);
     ScanCursor *cursor = own->state;
+    if (cursor->rows.count && feels_its_way((Scan *)self))
+        drop_late_rows((Scan *)self, cursor);
     TRY(find_rows((Scan *)self, own, error));
     if (cursor->rows.count == 0)
         return segment_reader_check(&cursor->reader, error);
@@ -407,7 +429,8 @@ static Status scan_next(Operator *self, size_t worker, Batch *out, Error *error)
     }
     uint32_t count = cursor->summarizes || (cursor->cuts && !reads_rows(plan))
                          ? cursor->run_count
-                         : MIN(cursor->run_count, BATCH_ROWS);
+                         : MIN(cursor->run_count, cursor->batch_rows);
+    cursor->batch_rows = MIN(4 * cursor->batch_rows, BATCH_ROWS);
     *out = (Batch){count, plan->schema.count, arena_array(&own->scratch, Vector, plan->schema.count)};
     for (size_t i = 0; i < plan->schema.count; i++) {
         if (cursor->cuts && plan->scan.reads[i].kind == READ_BUCKET)

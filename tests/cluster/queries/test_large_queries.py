@@ -93,6 +93,12 @@ def test_the_first_rows_of_each_partition_are_all_found(small, users, function):
     assert rows_of(small, text) == [[len(first), sum(first)]]
 
 
+@pytest.mark.parametrize("join", ["t a, t b", "t a LEFT JOIN t b ON MOD(a.n, 2) = MOD(b.n, 2)"])
+def test_a_page_of_billions_of_pairs_makes_only_the_earliest(small, join):
+    text = f"SELECT a.n, b.n FROM {join} WHERE MOD(a.n + b.n, 2) = 0 LIMIT 2 OFFSET {ROW_COUNT // 2 - 1}"
+    assert rows_of(small, text, timeout=20_000) == [[0, ROW_COUNT - 2], [1, 1]]
+
+
 def test_large_queries_queue_for_memory(small):
     text = "SELECT COUNT(*), MAX(c) FROM (SELECT u, n, COUNT(*) c FROM t GROUP BY 1, 2)"
     with ThreadPoolExecutor(24) as pool:
