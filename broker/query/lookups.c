@@ -7,10 +7,13 @@ Status view_lookup(void *view, const char *name, Arena *arena, const Lookup **ou
     /* One query copies a new version, and the others find it there. */
     static GMutex installing;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&installing);
-    const Lookup *cached = lookup_cached(name, arena);
+    g_auto(Arena) pin = {0};
+    const Lookup *cached = lookup_cached(name, &pin);
     Document document;
     TRY(view_document(view, KIND_LOOKUP, arena_printf(arena, SERVED_LOOKUPS "%s", name),
                       cached ? cached->version : 0, &document, error));
+    if (cached && cached->version != document.version)
+        arena_clear(&pin); /* so that it can make room for the new one */
     return document.version ? lookup_install(name, document.version, document.value, arena, out, error)
                             : lookup_not_found(name, error);
 }

@@ -17,9 +17,9 @@ def small(build, tmp_path_factory):
     assert not cluster.close()
 
 
-def register(api, name, count):
-    factory = {"type": "map", "map": {str(key): name for key in range(count)}}
-    return api.request("POST", f"{LOOKUPS}/{name}", {"version": "1", "lookupExtractorFactory": factory})
+def register(api, name, count, version="1", value=None):
+    factory = {"type": "map", "map": {str(key): value or name for key in range(count)}}
+    return api.request("POST", f"{LOOKUPS}/{name}", {"version": version, "lookupExtractorFactory": factory})
 
 
 def long_rows(path, count, size_bytes):
@@ -114,6 +114,9 @@ def test_lookups_make_way_for_each_other(small_broker):
         assert register(small_broker, name, 40_000).status == 202
     assert [ask(name).json() for name in "aba"] == [[["a"]], [["b"]], [["a"]]]
     assert "limit of 4096 KiB" in ask("a", "b").text
+    assert ask("b").json() == [["b"]]
+    assert register(small_broker, "b", 40_000, version="2", value="c").status == 202
+    assert ask("b").json() == [["c"]]
 
 
 def test_a_historical_opens_only_as_many_segments_as_fit(nodes):
