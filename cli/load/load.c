@@ -38,18 +38,26 @@ static const json_t *declared(const Loading *loading, const char *key) {
     return json_object_get(json_object_get(loading->answer, "declared"), key);
 }
 
+/* Declared chunks are in UTC, so no unit in a time zone stands for them. */
 static ChunkOrigin chunk_origin(const Loading *loading) {
     const json_t *unit = declared(loading, "segmentGranularity");
-    return option_given(loading->call, "granularity") ? CHUNKS_GIVEN
-           : unit && !json_is_null(unit)              ? CHUNKS_DECLARED
-                                                      : CHUNKS_SUGGESTED;
+    bool is_given = option_given(loading->call, "granularity");
+    if (unit && !json_is_null(unit) && (!is_given || option_given(loading->call, "time-zone")))
+        return CHUNKS_DECLARED;
+    return is_given ? CHUNKS_GIVEN : CHUNKS_SUGGESTED;
 }
 
-/* A file of one local day has rows on two days of UTC, whose other rows are not its to replace. */
-static json_t *day_of(Invocation *call) {
+/* The granularity by which rows are replaced. A file of one local month has rows in two months of UTC, whose
+ * other rows are not its to replace. */
+static json_t *unit_of(Invocation *call) {
+    static const char *const periods[][2] = {{"hour", "PT1H"}, {"day", "P1D"},     {"week", "P1W"},
+                                             {"month", "P1M"}, {"quarter", "P3M"}, {"year", "P1Y"}};
     const char *zone = option_value(call, "time-zone");
-    return zone ? json_pack("{s:s, s:s, s:s}", "type", "period", "period", "P1D", "timeZone", zone)
-                : json_string("day");
+    const char *name = option_given(call, "granularity") ? option_value(call, "granularity") : "day";
+    for (size_t i = 0; zone && i < G_N_ELEMENTS(periods); i++)
+        if (g_str_equal(name, periods[i][0]))
+            return json_pack("{s:s, s:s, s:s}", "type", "period", "period", periods[i][1], "timeZone", zone);
+    return json_string(name);
 }
 
 static Status ask(Loading *loading, Error *error) {
@@ -97,20 +105,19 @@ static Status mind_existing_rows(Loading *loading, Error *error) {
         TRY(datasource_exists(call->client, task_datasource(loading->task), &exists, error));
     if (!exists)
         return STATUS_OK;
-    const char *unit = option_value(call, "granularity");
-    g_autoptr(json_t) day = day_of(call);
-    json_object_set_new(loading->request, "intervalsBy", unit ? json_string(unit) : json_incref(day));
+    g_autoptr(json_t) unit = unit_of(call);
+    json_object_set(loading->request, "intervalsBy", unit);
     TRY(ask(loading, error));
     json_object_del(loading->request, "intervalsBy");
     json_t *intervals = json_object_get(loading->answer, "intervals");
     if (!option_given(call, "replace"))
-        return overwrite_refuse(call->client, loading->task, intervals,
-                                unit ? NULL : option_value(call, "time-zone"), error);
+        return overwrite_refuse(call->client, loading->task, intervals, option_value(call, "time-zone"),
+                                error);
     /* Rows that cannot be read now, as in a lost segment, can still be replaced. */
     if (overwrite_count_rows(call->client, loading->task, intervals, &loading->counted_rows, &(Error){0}) !=
         STATUS_OK)
         loading->counted_rows = 0;
-    return overwrite_arrange(call->client, loading->task, intervals, day, chunk_origin(loading), error);
+    return overwrite_arrange(call->client, loading->task, intervals, unit, chunk_origin(loading), error);
 }
 
 static json_t *dimensions_of(const json_t *task) {
@@ -214,8 +221,8 @@ static Status print_spec(Loading *loading, Error *error) {
     if (option_given(call, "replace")) { /* which replaces the chunks that it writes */
         json_object_set_new(io, "appendToExisting", json_false());
         json_t *granularities = json_object_get(task_part(loading->task, "dataSchema"), "granularitySpec");
-        if (chunk_origin(loading) == CHUNKS_SUGGESTED)
-            json_object_set_new(granularities, "segmentGranularity", day_of(call));
+        if (chunk_origin(loading) != CHUNKS_DECLARED)
+            json_object_set_new(granularities, "segmentGranularity", unit_of(call));
     }
     print_notes(stderr, json_object_get(loading->answer, "notes"));
     if (!saw_all(loading))

@@ -79,24 +79,25 @@ static Status may_have_rows(Client *client, const json_t *task, Intervals spans,
     return STATUS_OK;
 }
 
-static Status refuse_declared_chunks(const json_t *task, const json_t *unit, Error *error) {
+static Status refuse_declared_chunks(const json_t *task, const json_t *chunk, const json_t *unit,
+                                     Error *error) {
     error_format(
         error, STATUS_CONFLICT,
         "%s is declared with chunks that are replaced whole, and they have or await rows of other days",
         task_datasource(task));
-    if (!json_is_string(unit))
+    if (!json_is_string(chunk) || !json_is_string(unit)) /* --granularity takes a name, in the load's zone */
         return error_hint(error, "Use REPLACE in SQL.");
-    return error_hint(error, "Add --granularity %s to replace those rows too.", json_string_value(unit));
+    return error_hint(error, "Add --granularity %s to replace those rows too.", json_string_value(chunk));
 }
 
-static Status spare_other_days(Client *client, const json_t *task, json_t *intervals, json_t *day,
+static Status spare_other_days(Client *client, const json_t *task, json_t *intervals, json_t *unit,
                                ChunkOrigin origin, Error *error) {
     json_t *granularities = json_object_get(task_part(task, "dataSchema"), "granularitySpec");
-    json_t *unit = json_object_get(granularities, "segmentGranularity");
+    json_t *chunk = json_object_get(granularities, "segmentGranularity");
     g_auto(Arena) arena = {0};
     Intervals days, others;
     TRY(parse_intervals(intervals, &arena, &days, error));
-    TRY(find_other_days(days, unit, &arena, &others, error));
+    TRY(find_other_days(days, chunk, &arena, &others, error));
     if (others.count == 0)
         return STATUS_OK;
     int64_t day_count = 0;
@@ -106,20 +107,22 @@ static Status spare_other_days(Client *client, const json_t *task, json_t *inter
     if (!needs_days)
         TRY(may_have_rows(client, task, others, &needs_days, error));
     if (needs_days && origin == CHUNKS_DECLARED)
-        return refuse_declared_chunks(task, unit, error);
+        return refuse_declared_chunks(task, chunk, unit, error);
     if (needs_days)
-        json_object_set(granularities, "segmentGranularity", day);
+        json_object_set(granularities, "segmentGranularity", unit);
     return STATUS_OK;
 }
 
-Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *day, ChunkOrigin origin,
+Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *unit, ChunkOrigin origin,
                          Error *error) {
     if (json_array_size(intervals) == 0)
         return STATUS_OK;
-    if (origin != CHUNKS_GIVEN)
-        TRY(spare_other_days(client, task, intervals, day, origin, error));
-    json_object_set(json_object_get(task_part(task, "dataSchema"), "granularitySpec"), "intervals",
-                    intervals);
+    json_t *granularities = json_object_get(task_part(task, "dataSchema"), "granularitySpec");
+    if (origin == CHUNKS_GIVEN)
+        json_object_set(granularities, "segmentGranularity", unit);
+    else
+        TRY(spare_other_days(client, task, intervals, unit, origin, error));
+    json_object_set(granularities, "intervals", intervals);
     json_object_update_new(task_part(task, "ioConfig"),
                            json_pack("{s:b, s:b}", "appendToExisting", false, "dropExisting", true));
     return STATUS_OK;

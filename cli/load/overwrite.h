@@ -17,10 +17,10 @@ MUST_USE Status overwrite_refuse(Client *client, const json_t *task, json_t *int
 /* Who chose the length of a task's chunks. */
 typedef enum { CHUNKS_GIVEN, CHUNKS_DECLARED, CHUNKS_SUGGESTED } ChunkOrigin;
 
-/* Makes `task` replace those intervals and nothing else. Unless its chunks were given, the intervals are
- * days, of the granularity `day`. Chunks that would take other days with them become days, or if they are
- * declared give STATUS_CONFLICT. */
-MUST_USE Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *day,
+/* Makes `task` replace those intervals, which are buckets of the granularity `unit`, and nothing else. Chunks
+ * that were given, or would take other rows with them, become that unit; declared ones give STATUS_CONFLICT.
+ */
+MUST_USE Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *unit,
                                   ChunkOrigin origin, Error *error);
 
 /* Such as "ioConfig". */

@@ -9,8 +9,7 @@ const Option load_options[] = {
     {"append", NULL, "Add to the rows that the datasource has on the same days."},
     {"replace", NULL,
      "Replace its rows on the days on which the files have any. With --granularity, that is the unit, and "
-     "not the "
-     "day."},
+     "not the day."},
     {"own-s3", NULL,
      "Read s3:// URLs with the keys, region and endpoint in this command's AWS_* variables, and not with the "
      "cluster's. --dry-run does not print the keys."},
@@ -19,8 +18,8 @@ const Option load_options[] = {
     {"time-format", "FORMAT",
      "iso, posix, millis, micro, nano, a pattern such as dd/MM/yyyy HH:mm, or several with || between."},
     {"time-zone", "ZONE",
-     "The zone of times that name none, such as Asia/Seoul, and of the days that a load replaces. The "
-     "default is UTC."},
+     "The zone of times that name none, such as Asia/Seoul, and of the days or units that a load replaces. "
+     "The default is UTC."},
     {"no-time", NULL, "The rows have no time. They all get the start of 1970."},
     {"type", "COLUMN=TYPE", "A column's type: string, long, double, float or auto.", .repeats = true},
     {"exclude", "COLUMN", "Leave a column out.", .repeats = true},

@@ -225,6 +225,46 @@ def test_the_days_of_a_load_are_those_of_its_time_zone(henge, datasource):
     ]
 
 
+@pytest.mark.parametrize(
+    "unit, starts",
+    [
+        ("hour", ["2024-03-01 00", "2024-03-01 01", "2024-03-01 02"]),
+        ("day", ["2024-03-01 00", "2024-03-02 00", "2024-03-03 00"]),
+        ("week", ["2024-03-04 00", "2024-03-11 00", "2024-03-18 00"]),
+        ("month", ["2024-03-01 00", "2024-04-01 00", "2024-05-01 00"]),
+        ("quarter", ["2024-01-01 00", "2024-04-01 00", "2024-07-01 00"]),
+        ("year", ["2023-01-01 00", "2024-01-01 00", "2025-01-01 00"]),
+    ],
+)
+def test_a_given_unit_is_in_the_time_zone_of_the_load_too(henge, datasource, unit, starts):
+    def load(start, n, *options):
+        name = henge.write(f"{datasource}.csv", f"ts,n\n{start}:10,{n}\n{start}:50,{n}\n")
+        return henge("load", name, "--time-zone=Asia/Kolkata", f"--granularity={unit}", *options)
+
+    early = henge.write("early.csv", f"ts,n\n{starts[0]}:55,9\n")
+    henge("load", early, "--time-zone=Asia/Kolkata", f"--datasource={datasource}")
+    load(starts[1], 1)
+    load(starts[2], 2)
+    load(starts[1], 7, "--replace")
+    load(starts[2], 8, "--replace")
+    assert [row["n"] for row in henge.rows(f"SELECT n FROM {datasource} ORDER BY __time")] == [9, 7, 7, 8, 8]
+    spec = json.loads(load(starts[1], 7, "--replace", "--dry-run").stdout)
+    assert spec["spec"]["dataSchema"]["granularitySpec"]["segmentGranularity"]["timeZone"] == "Asia/Kolkata"
+
+
+@pytest.mark.parametrize("options", [[], ["--granularity=month"]])
+def test_a_local_month_takes_no_rows_of_the_declared_month_before_it(henge, datasource, options):
+    def load(time, n, *more, code=0):
+        name = henge.write(f"{datasource}.csv", f"ts,n\n{time},{n}\n")
+        return henge("load", name, "--time-zone=Asia/Seoul", *options, *more, code=code)
+
+    henge("sql", f"CREATE TABLE {datasource} (__time TIMESTAMP, n INT) PARTITIONED BY MONTH")
+    load("2024-02-10 12:00", 1)
+    load("2024-03-01 00:30", 2)
+    assert "REPLACE in SQL" in load("2024-03-01 00:30", 4, "--replace", code=4).stderr
+    assert henge.rows(f"SELECT SUM(n) AS n FROM {datasource}") == [{"n": 3}]
+
+
 @pytest.mark.parametrize("unit", ["HOUR", "DAY", "MONTH", "'PT3H'"])
 def test_replacing_in_a_declared_table_spares_other_days(henge, datasource, unit):
     def replace(rows, *options, code=0):
