@@ -235,7 +235,8 @@ static bool has_only_nulls(const Profile *profile) {
     return !profile->has_nested && !profile->number_count && profile->misfits[NOTATION_PLAIN] == 0;
 }
 
-/* Queries see the widest type of any segment, so one file with text would make all earlier numbers text. */
+/* Queries see the widest type of any segment, so one file with text would make all earlier numbers text, and
+ * one with a list would make them arrays. */
 json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *transforms) {
     const SchemaColumn *stored = schema_find(typing->stored, profile->name);
     if (!stored || json_object_get(typing->wishes->types, profile->name))
@@ -252,11 +253,16 @@ json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *
     }
     json_t *entry = fitting_dimension(profile, typing, transforms);
     const char *type = json_string_value(json_object_get(entry, "type"));
-    if (number && g_str_equal(type, "string"))
+    if (number && (g_str_equal(type, "string") || profile->has_nested))
         remarks_ask(
             typing->remarks, "types", json_pack("[{ss}{ss}]", profile->name, type, profile->name, number),
-            "the datasource has numbers in \"%.100s\", and a value such as \"%s\" would make them all text",
-            profile->name, profile->obstacle ? profile->obstacle : profile->example);
+            "the datasource has numbers in \"%.100s\", and a value such as \"%s\" would make them all %s",
+            profile->name, profile->obstacle ? profile->obstacle : profile->example,
+            profile->has_nested ? "arrays or JSON" : "text");
+    else if (stored->type == TYPE_STRING && profile->has_nested)
+        remarks_note(typing->remarks,
+                     "The datasource has text in \"%.100s\", which queries now see as arrays or JSON.",
+                     profile->name);
     else if (stored->type == TYPE_STRING && !g_str_equal(type, "string") && !g_str_equal(type, "auto"))
         remarks_note(typing->remarks,
                      "The datasource has text in \"%.100s\", so queries see these numbers as text.",

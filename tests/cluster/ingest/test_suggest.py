@@ -328,6 +328,17 @@ def test_text_joins_a_column_of_numbers_only_when_told(henge, loaded, datasource
     assert "see these numbers as text" in output
 
 
+@pytest.mark.parametrize("nested", [[1, 2], {"a": 1}])
+def test_a_nested_value_joins_a_column_of_numbers_only_when_told(henge, loaded, datasource, nested):
+    loaded(f"ts,n,k\n{D1},9,a\n")
+    later = json.dumps({"ts": D2, "n": 20}) + "\n" + json.dumps({"ts": D2, "n": nested})
+    message = henge("load", henge.write(f"{datasource}.json", later), code=2).stderr
+    assert "arrays or JSON" in message and "--type 'n=auto' or --type 'n=long'" in message
+    assert typed([row["n"] for row in loaded(later, "--type=n=long", "--max-rejected=1")]) == typed([9, 20])
+    text = henge.write(f"{datasource}.json", json.dumps({"ts": D2, "k": nested}))
+    assert "now see as arrays or JSON" in henge("load", text, "--append").stdout
+
+
 BEYOND_SAMPLE = 400_000
 
 
