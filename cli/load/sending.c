@@ -12,7 +12,7 @@
 #include "cli/output/terminal.h"
 #include "common/base/file.h"
 #include "common/node/http/http.h"
-#include "common/storage/store.h"
+#include "common/storage/s3_endpoint.h"
 
 /* Enough to keep the network, the broker and deep storage busy at once. */
 enum { SENDER_COUNT = 3 };
@@ -117,10 +117,9 @@ Status sending_open(Client *client, const char *const *names, size_t count, Send
 /* It always names an endpoint, because the default would be the cluster's. */
 static json_t *own_s3_source(const char *url) {
     S3Options own = s3_options_from_environment();
-    const char *region = own.region ? own.region : "us-east-1";
-    json_t *endpoint =
-        own.endpoint ? json_string(own.endpoint) : json_sprintf("https://s3.%s.amazonaws.com", region);
-    return json_pack("{s:s, s:[s], s:{s:o, s:s}, s:{s:s*, s:s*, s:s*}}", "type", "s3", "patterns", url,
+    const char *region = own.region ? own.region : S3_DEFAULT_REGION;
+    g_autofree char *endpoint = s3_endpoint_for(&own, region);
+    return json_pack("{s:s, s:[s], s:{s:s, s:s}, s:{s:s*, s:s*, s:s*}}", "type", "s3", "patterns", url,
                      "endpointConfig", "url", endpoint, "signingRegion", region, "properties", "accessKeyId",
                      own.access_key, "secretAccessKey", own.secret_key, "sessionToken", own.session_token);
 }

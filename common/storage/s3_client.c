@@ -3,6 +3,7 @@
 #include "common/base/arena.h"
 #include "common/base/time/timestamp.h"
 #include "common/storage/fence.h"
+#include "common/storage/s3_endpoint.h"
 #include "common/storage/sigv4.h"
 #include "common/storage/xml.h"
 
@@ -69,12 +70,8 @@ static Status check_options(const S3Options *options, const char *bucket, Error 
 static Status find_address(S3Client *client, const char *region, Address *out, Error *error) {
     Arena *arena = &client->arena;
     const S3Options *options = &client->options;
-    const char *endpoint = options->endpoint;
-    if (!endpoint)
-        endpoint = arena_printf(arena, "s3.%s.amazonaws.com%s", region,
-                                g_str_has_prefix(region, "cn-") ? ".cn" : "");
-    if (!strstr(endpoint, "://"))
-        endpoint = arena_printf(arena, "https://%s", endpoint);
+    g_autofree char *given = s3_endpoint_for(options, region);
+    const char *endpoint = strstr(given, "://") ? given : arena_printf(arena, "https://%s", given);
     g_autoptr(GUri) uri = g_uri_parse(endpoint, G_URI_FLAGS_ENCODED, NULL);
     const char *host = uri ? g_uri_get_host(uri) : NULL;
     if (!host || !fits_header(host) || g_uri_get_userinfo(uri) || g_uri_get_query(uri) ||
@@ -107,7 +104,7 @@ Status s3_client_open(const S3Options *options, const char *bucket, const atomic
         .options = *options, .bucket = bucket, .connections = connections_new(), .cancelled = cancelled};
     g_mutex_init(&client->lock);
     S3Options *own = &client->options;
-    own->region = own->region ? own->region : "us-east-1";
+    own->region = own->region ? own->region : S3_DEFAULT_REGION;
     own->retry_ms = own->retry_ms ? own->retry_ms : DEFAULT_RETRY_MS;
     const char **strings[] = {&client->bucket,  &own->endpoint,      &own->region,    &own->access_key,
                               &own->secret_key, &own->session_token, &own->ca_bundle, &own->fence};
@@ -218,7 +215,8 @@ static Status send_once(Call *call, TransferReply *reply, Error *error) {
 }
 
 /* Whether the request should go out again at once, because its bucket is in another region. As in AWS's SDKs,
- * only the region is taken from the reply, and never a Location: the keys stay with their endpoint. */
+ * only the region is taken from the reply, and never a Location: the keys stay with their endpoint, or with
+ * AWS. */
 static bool follow_region(const Call *call, const TransferReply *reply) {
     S3Client *client = call->client;
     if (call->address != &client->given || (reply->code / 100 != 3 && reply->code != 400))

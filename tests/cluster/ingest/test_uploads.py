@@ -164,4 +164,7 @@ def test_a_load_can_bring_its_own_s3(henge, cluster, datasource, s3):
     assert s3.endpoint in spec and s3.access_key not in spec and s3.secret_key not in spec
     henge(*load, env=s3.variables)
     assert count(cluster, datasource) == 2
+    [task] = cluster.get(f"/druid/indexer/v1/tasks?datasource={datasource}")
+    payload = json.dumps(cluster.get(f"/druid/indexer/v1/task/{task['id']}"))
+    assert s3.endpoint in payload and s3.secret_key not in payload
     assert "needs an s3://" in henge("load", henge.write("a.json", LINE), "--own-s3", code=2).stderr
