@@ -131,13 +131,17 @@ static Verdict keep_waiting(Arrivals *arrivals, const Fleet *fleet, const Commit
                      .obstacle = arena_printf(arena, "for historicals to load its segments: %s", failure)};
 }
 
-/* NULL if the catalog has room for it. */
+/* NULL if the catalog has room for it. A compaction may pass the limit, as it is the way to fewer segments.
+ */
 static const char *why_too_large(const Arrivals *arrivals, const Timeline *timeline, const Commit *commit,
                                  Arena *arena) {
+    enum { COMPACTION_SHARE = 4 };
+    CatalogLimit limit = arrivals->catalog_limit;
+    if (g_str_equal(commit->type, TASK_TYPE_COMPACT))
+        limit.size_bytes += limit.size_bytes / COMPACTION_SHARE;
     Error error;
     if (commit->holdings || !commit->shard_count ||
-        catalog_limit_check(&arrivals->catalog_limit,
-                            timeline_footprint_bytes(timeline) + commit_footprint_bytes(commit),
+        catalog_limit_check(&limit, timeline_footprint_bytes(timeline) + commit_footprint_bytes(commit),
                             &error) == STATUS_OK)
         return NULL;
     g_autofree char *cause = error_describe(&error);

@@ -34,7 +34,7 @@ static Status check(const CatalogLimit *limit, const char *what, size_t size_byt
 
 Status catalog_limit_check(const CatalogLimit *limit, size_t footprint_bytes, Error *error) {
     return check(limit, "the catalog", footprint_bytes,
-                 "Write fewer and larger segments, kill unused ones, delete lookups", error);
+                 "Compact or kill segments and wait for segment-retention to pass, delete lookups", error);
 }
 
 Status catalog_check_lookups(Peers nodes, size_t size_bytes, Error *error) {

@@ -77,18 +77,22 @@ def test_large_requests_wait_for_the_memory_of_tasks_and_small_ones_do_not(up, t
 @pytest.fixture
 def small_broker(nodes):
     """Its budget is 12 MiB."""
-    for role in ("coordinator", "overlord", "historical"):
+    nodes.start("coordinator", segment_retention="1s")
+    for role in ("overlord", "historical"):
         nodes.start(role)
     broker = nodes.start("broker", memory="16M")
     wait_until(lambda: any(node["role"] == "broker" for node in broker.get("/henge/v1/servers")["nodes"]))
     return broker
 
 
-def test_the_smallest_node_limits_the_catalog(small_broker):
-    def seconds(count):
-        rows = inline("ts,n\n" + "".join(f"{D1_MS + number * 1000},1\n" for number in range(count)))
-        return spec_for("t", rows, {"n": "long"}, CSV, granularity="SECOND", timestamp=("ts", "millis"))
+def seconds(count, **options):
+    rows = inline("ts,n\n" + "".join(f"{D1_MS + number * 1000},1\n" for number in range(count)))
+    return spec_for(
+        "t", rows, {"n": "long"}, CSV, granularity="SECOND", timestamp=("ts", "millis"), **options
+    )
 
+
+def test_the_smallest_node_limits_the_catalog(small_broker):
     refused = register(small_broker, "large", 100_000)
     assert refused.status == 400 and "lookups would take" in refused.text and small_broker.url in refused.text
     for number in range(12):
@@ -101,6 +105,26 @@ def test_the_smallest_node_limits_the_catalog(small_broker):
     wait_until(lambda: register(small_broker, "x" * 250, 1950).status == 202)
     small_broker.load(seconds(200))
     assert totals_of(small_broker, "t") == (200, 200)
+
+
+def test_a_full_catalog_can_be_compacted(small_broker):
+    for number in range(12):
+        assert register(small_broker, f"{number:0>250}", 1950).status == 202
+    row_count = 0
+    for count in (128, 64, 32, 16, 8, 4, 2, 1, 1):
+        if small_broker.run_task(seconds(count, append=True))["status"] == "SUCCESS":
+            row_count += count
+    assert "the catalog would take" in failure_of(small_broker, seconds(1, append=True))
+    small_broker.load(
+        {
+            "type": "compact",
+            "dataSource": "t",
+            "ioConfig": {"type": "compact", "inputSpec": {"type": "interval", "interval": "2024/2025"}},
+            "granularitySpec": {"segmentGranularity": "DAY"},
+        }
+    )
+    wait_until(lambda: small_broker.run_task(seconds(1, append=True))["status"] == "SUCCESS")
+    assert row_count > 1 and totals_of(small_broker, "t") == (row_count + 1, row_count + 1)
 
 
 def test_lookups_make_way_for_each_other(small_broker):
