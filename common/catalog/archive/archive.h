@@ -3,8 +3,8 @@
  *   cluster.json     {"format": 1, "id": ID, "useDefaultValueForNull": BOOLEAN}
  *   checkpoints/SEQ  every commit that still mattered at that sequence number
  *   manifests/SEQ    one commit, from when it turned live (manifest.h)
- *   latest-manifest  the SEQ of the last manifest, which no later one names, in 8 bytes sealed under
- * "HENGELAT"
+ *   latest-manifest  the SEQ of the last manifest, which no later one names: 8 bytes, sealed under
+ *                    "HENGELAT"
  *
  * A checkpoint is sealed like a manifest, under "HENGECKP", and holds
  *
