@@ -167,9 +167,12 @@ static Status run_task(Loading *loading, TaskOutcome *outcome, Error *error) {
 /* What a value that was rejected could change. */
 static json_t *reading_of(const json_t *task) {
     json_t *schema = task_part(task, "dataSchema"), *types = json_object(), *dimensions = dimensions_of(task);
-    for (size_t i = 0; i < json_array_size(dimensions); i++)
-        json_object_set(types, member_text(json_array_get(dimensions, i), "name"),
-                        json_object_get(json_array_get(dimensions, i), "type"));
+    for (size_t i = 0; i < json_array_size(dimensions); i++) {
+        const json_t *dimension = json_array_get(dimensions, i);
+        json_object_set_new(types, member_text(dimension, "name"),
+                            json_pack("[O, O?]", json_object_get(dimension, "type"),
+                                      json_object_get(dimension, "refuseNumbers")));
+    }
     return json_pack("[o, O, O?]", types, json_object_get(schema, "timestampSpec"),
                      json_object_get(schema, "transformSpec"));
 }

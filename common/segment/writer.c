@@ -132,6 +132,14 @@ void segment_writer_has_all_paths(SegmentWriter *writer, size_t position) {
     writer->columns[position].has_all_paths = true;
 }
 
+static bool is_blank(const Column *column) {
+    size_t null_count = 0;
+    for (size_t page = 0; page < column->page_count; page++)
+        null_count += column->pages[page].null_count;
+    return column->schema.type == TYPE_STRING && !column->schema.multi_value &&
+           null_count == column->row_count;
+}
+
 /* Refuses to write what the reader would refuse to open. */
 static Status summarize(const SegmentWriter *writer, Arena *arena, SegmentSummary *out, Error *error) {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -145,6 +153,7 @@ static Status summarize(const SegmentWriter *writer, Arena *arena, SegmentSummar
             return error_set(error, STATUS_INVALID, "two columns are named \"%s\"", name);
         schema.columns[i] = writer->columns[i].schema;
         schema.columns[i].name = arena_string(arena, text_of(name));
+        schema.columns[i].is_blank = is_blank(&writer->columns[i]);
     }
     if (!column_holds_times(&writer->columns[0]))
         return error_set(error, STATUS_INVALID,

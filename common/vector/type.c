@@ -67,6 +67,14 @@ static GHashTable *schema_index(Schema schema) {
     return by_name;
 }
 
+void schema_column_widen(SchemaColumn *column, const SchemaColumn *other) {
+    if (other->is_blank)
+        return;
+    column->type = column->is_blank ? other->type : type_unify(column->type, other->type);
+    column->multi_value = (column->multi_value || other->multi_value) && !type_is_nested(column->type);
+    column->is_blank = false;
+}
+
 void schema_merge(Arena *arena, Schema *schema, Schema other) {
     Schema before = *schema; /* `other` repeats no name, so what it adds need not be searched */
     g_autoptr(GHashTable) by_name = NULL;
@@ -79,9 +87,7 @@ void schema_merge(Arena *arena, Schema *schema, Schema other) {
                                     : by_name ? g_hash_table_lookup(by_name, added.name)
                                               : NULL;
         if (found) {
-            SchemaColumn *column = &schema->columns[found - before.columns];
-            column->type = type_unify(column->type, added.type);
-            column->multi_value = (column->multi_value || added.multi_value) && !type_is_nested(column->type);
+            schema_column_widen(&schema->columns[found - before.columns], &added);
         } else {
             added.name = arena_string(arena, text_of(added.name));
             arena_append(arena, schema->columns, schema->count, added);

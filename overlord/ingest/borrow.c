@@ -18,7 +18,8 @@ static bool keeps_rows(const DataSchema *schema, const SegmentInput *input) {
 /* `stored` is NULL if the segment lacks the column. Its values have been checked against any declaration. */
 static bool keeps_values(const ColumnSpec *spec, const Column *stored) {
     if (g_strcmp0(spec->field, spec->name) != 0 || spec->kind == COLUMN_PICK_TIME || spec->expression ||
-        spec->filter || spec->sketch.form.kind || spec->max_chars || spec->exact || spec->typed_by_data)
+        spec->filter || spec->sketch.form.kind || spec->max_chars || spec->exact || spec->refuses_numbers ||
+        spec->typed_by_data)
         return false;
     if (!stored)
         return !spec->declared || !spec->declared->not_null;

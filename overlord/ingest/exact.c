@@ -91,6 +91,26 @@ Status exact_check(const RecordColumn *input, const ColumnSpec *column, Sieve *s
     return STATUS_OK;
 }
 
+static bool is_digits_with_marks(Text text) {
+    size_t at = text.size && text.data[0] == '-';
+    while (at < text.size && (g_ascii_isdigit(text.data[at]) || text.data[at] == ',' || text.data[at] == '.'))
+        at++;
+    return at && at == text.size && g_ascii_isdigit(text.data[at - 1]) && memchr(text.data, ',', at);
+}
+
+Status exact_refuse_numbers(const RecordColumn *input, const ColumnSpec *column, Sieve *sieve, Arena *arena,
+                            Error *error) {
+    const Cell *cells;
+    TRY(record_column_cells(input, sieve->records->row_count, arena, &cells, error));
+    for (size_t row = 0; row < sieve->records->row_count; row++) {
+        const Cell *cell = &cells[row];
+        if (cell_fit(cell) || (cell->kind == CELL_STRING && is_digits_with_marks(text_trim(cell_text(cell)))))
+            sieve_reject(sieve, row, cell, column->field,
+                         "may be a number, in a column that was taken for text");
+    }
+    return STATUS_OK;
+}
+
 /* Whether a fraction has a digit other than 0 after its first three. */
 static bool has_fine_fraction(Text text) {
     size_t at = text.size;

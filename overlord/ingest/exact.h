@@ -16,6 +16,10 @@ Fit cell_fit(const Cell *cell);
 MUST_USE Status exact_check(const RecordColumn *input, const ColumnSpec *column, Sieve *sieve, Arena *arena,
                             Error *error);
 
+/* Rejects the rows with a value that may be a number, with points or commas for marks. */
+MUST_USE Status exact_refuse_numbers(const RecordColumn *input, const ColumnSpec *column, Sieve *sieve,
+                                     Arena *arena, Error *error);
+
 /* Whether a time has a part finer than a millisecond. It is a number in a unit with `ticks_per_ms`, or if
  * that is 0 a date and a time of day. */
 bool time_is_finer_than_ms(Text text, double ticks_per_ms);

@@ -219,6 +219,8 @@ static Status fill_column(Shaper *shaper, RosterColumn *column, const RecordColu
                                       : convert_column)(input, spec, &shaper->sieve, arena, out, error));
         if (spec->exact)
             TRY(exact_check(input, spec, &shaper->sieve, arena, error));
+        if (spec->refuses_numbers)
+            TRY(exact_refuse_numbers(input, spec, &shaper->sieve, arena, error));
     } else if (spec->declared) {
         TRY(conform_column(NULL, spec, &shaper->sieve, arena, out, error));
     }

@@ -94,7 +94,7 @@ static Schema keep_schema(Uploader *uploader, Schema schema) {
     for (size_t c = 0; same && c < schema.count; c++) {
         const SchemaColumn *column = &schema.columns[c], *kept = &uploader->schema.columns[c];
         same = g_str_equal(column->name, kept->name) && column->type == kept->type &&
-               column->multi_value == kept->multi_value;
+               column->multi_value == kept->multi_value && column->is_blank == kept->is_blank;
     }
     if (same)
         return uploader->schema;

@@ -30,8 +30,9 @@ typedef struct {
     ColumnKind kind;
     const char *field; /* of the input; NULL for a count */
     ValueType type;
-    bool typed_by_data; /* Druid's "auto": `type` is only for a column of nulls */
-    bool exact;         /* a value that the number would not give back, such as 007, is rejected */
+    bool typed_by_data;   /* Druid's "auto": `type` is only for a column of nulls */
+    bool exact;           /* a value that the number would not give back, such as 007, is rejected */
+    bool refuses_numbers; /* text that may be a number is rejected */
     ColumnOptions options;
     ListHandling lists;
     int64_t max_chars;                     /* 0 for no limit */

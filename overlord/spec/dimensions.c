@@ -43,6 +43,7 @@ static Status parse_dimension(SpecParser *parser, const Field *field, ColumnSpec
         {"maxStringLength"},
         {"dims"},
         {"exact"},
+        {"refuseNumbers"},
         {"formatVersion", KEY_NO_EFFECT},
         {"columnFormatSpec", KEY_NO_EFFECT},
         {0},
@@ -68,6 +69,7 @@ static Status parse_dimension(SpecParser *parser, const Field *field, ColumnSpec
         TRY(spatial_parse(parser, field, column, error));
     TRY(field_optional_long(field, "maxStringLength", 1, INT32_MAX, &column->max_chars, error));
     TRY(field_optional_bool(field, "exact", &column->exact, error));
+    TRY(field_optional_bool(field, "refuseNumbers", &column->refuses_numbers, error));
     bool bitmaps = true;
     TRY(field_optional_bool(field, "createBitmapIndex", &bitmaps, error));
     if (field_has(field, "createBitmapIndex"))

@@ -239,8 +239,15 @@ static bool has_only_nulls(const Profile *profile) {
  * one with a list would make them arrays. */
 json_t *profile_dimension(const Profile *profile, const Typing *typing, json_t *transforms) {
     const SchemaColumn *stored = schema_find(typing->stored, profile->name);
-    if (!stored || json_object_get(typing->wishes->types, profile->name))
+    if (json_object_get(typing->wishes->types, profile->name))
         return fitting_dimension(profile, typing, transforms);
+    if (!stored || stored->is_blank) {
+        json_t *entry = fitting_dimension(profile, typing, transforms);
+        /* Rows beyond the sample may be the first to tell the type. */
+        if (!typing->saw_all && profile->is_untyped && has_only_nulls(profile))
+            json_object_set_new(entry, "refuseNumbers", json_true());
+        return entry;
+    }
     const char *number = stored->type == TYPE_LONG     ? "long"
                          : stored->type == TYPE_FLOAT  ? "float"
                          : stored->type == TYPE_DOUBLE ? "double"

@@ -81,8 +81,7 @@ void column_analyses_add(ColumnAnalyses *columns, const SchemaColumn *column) {
         arena_append(columns->arena, columns->items, columns->count, held);
         g_hash_table_insert(columns->by_name, (char *)column->name, held);
     }
-    held->schema.type = type_unify(held->schema.type, column->type);
-    held->schema.multi_value |= column->multi_value;
+    schema_column_widen(&held->schema, column);
 }
 
 static json_t *json_of(Value value) {

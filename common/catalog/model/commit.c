@@ -49,10 +49,11 @@ void schema_pool_destroy(SchemaPool *pool) {
 static void pack_schema(Buffer *out, Schema schema) {
     pack_array(out, schema.count);
     for (size_t i = 0; i < schema.count; i++) {
-        pack_array(out, 3);
+        pack_array(out, 4);
         pack_string(out, schema.columns[i].name);
         pack_uint(out, schema.columns[i].type);
         pack_bool(out, schema.columns[i].multi_value);
+        pack_bool(out, schema.columns[i].is_blank);
     }
 }
 
@@ -65,6 +66,7 @@ static Schema record_schema(Record *record, Arena *arena) {
         column->name = arena_string(arena, record_text(&fields));
         column->type = record_index(&fields, TYPE_COUNT);
         column->multi_value = record_bool(&fields);
+        column->is_blank = record_remaining(&fields) && record_bool(&fields);
     }
     return schema;
 }

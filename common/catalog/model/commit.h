@@ -8,7 +8,7 @@
  *
  *   [format, ticket, attempt, task id, datasource,    the ticket is 0 in an amendment, which has none yet
  *    [start, end, ...],                               what it replaces; empty for an append
- *    [[[name, type, multi-value], ...], ...],         each different schema once
+ *    [[[name, type, multi-value, blank], ...], ...],  each different schema once
  *    [[number, chunk start, chunk end, data start, data end, rows, bytes, schema, shardSpec,
  *      ticket, attempt, version, partition, [start, end, ...], unused], ...],      the second line if adopted
  *    type, note,

@@ -32,6 +32,13 @@ static bool has_unexpected_lists(const Read *read, const Column *column) {
            !type_is_nested(read->column.type);
 }
 
+/* Strings that are all null have no say in the table's type, which they may have no cast to. */
+static bool is_blank_for(const Read *read, const Column *column) {
+    const SchemaColumn *stored = column_schema(column);
+    return stored->type == TYPE_STRING && read->column.type != TYPE_STRING && !stored->multi_value &&
+           column_dictionary(column)->size <= NULL_ID + 1;
+}
+
 Source *segment_reader_source(SegmentReader *reader, size_t index) {
     Source *source = &reader->sources[index];
     if (source->visit == reader->visit)
@@ -40,6 +47,8 @@ Source *segment_reader_source(SegmentReader *reader, size_t index) {
     const Column *whole = read_is_of_column(read)
                               ? segment_column_near(reader->segment, read->column.name, &source->place)
                               : NULL;
+    if (whole && read->kind == READ_STORED && is_blank_for(read, whole))
+        whole = NULL;
     PathSource found = {whole};
     if (whole && read->kind == READ_PATH)
         found = column_path_source(whole, read->path, read->view, read->column.type);

@@ -357,6 +357,45 @@ def test_a_value_after_the_sample_changes_the_type(henge, datasource, late, stor
     )
 
 
+@pytest.mark.parametrize("late", [[9, 10], [9.5, 10.5], ["ten", 9]])
+def test_a_column_that_is_empty_in_the_sample_takes_the_type_of_later_rows(henge, datasource, late):
+    rows = "2024-03-01,\n" * BEYOND_SAMPLE + "".join(f"2024-03-02,{value}\n" for value in late)
+    henge("load", henge.write(f"{datasource}.csv", "ts,w\n" + rows))
+    most = "ten" if "ten" in late else late[1]
+    assert typed(henge.rows(f"SELECT MAX(w) AS w FROM {datasource}")) == typed([{"w": most}])
+
+
+@pytest.mark.parametrize("first", ["csv", "json", "discovery"])
+@pytest.mark.parametrize("later", [[9, 10], [9.5, 10.5], ["10", "nine"], [[9], [10]], [{"a": 9}, {"b": 1}]])
+def test_a_column_without_values_has_no_say_in_the_type(henge, cluster, datasource, first, later):
+    def load(content):
+        return henge("load", henge.write("input", content), "--datasource", datasource, "--append").stdout
+
+    def check():
+        found = henge.rows(f"SELECT w FROM {datasource} ORDER BY __time")
+        assert typed([row["w"] for row in found]) == typed([None, *later])
+        assert henge.rows(f"SELECT COUNT(*) AS n FROM {datasource} WHERE w IS NULL") == [{"n": 1}]
+        if not isinstance(later[0], list | dict):
+            assert henge.rows(f"SELECT MAX(w) AS w FROM {datasource}") == [{"w": later[1]}]
+
+    if first == "discovery":
+        spec = inline_spec(datasource, [{"ts": D1, "w": None}])
+        spec["spec"]["dataSchema"]["dimensionsSpec"] = {"useSchemaDiscovery": True}
+        cluster.load(spec)
+    else:
+        load(f"ts,w\n{D1},\n" if first == "csv" else json.dumps({"ts": D1, "w": None}))
+    assert henge.rows(f"SELECT * FROM {datasource}") == [{"__time": D1, "w": None}]
+    rows = [{"ts": f"2024-03-01T0{1 + i}:00:00Z", "w": value} for i, value in enumerate(later)]
+    assert "Note" not in load("\n".join(map(json.dumps, rows)))
+    check()
+    query = {"queryType": "segmentMetadata", "dataSource": datasource, "merge": True}
+    (merged,) = cluster.request("POST", "/druid/v2", query).json()
+    assert (merged["columns"]["w"]["type"] == "STRING") == isinstance(later[0], str)
+    interval = {"type": "interval", "interval": "2024/2025"}
+    cluster.load({"type": "compact", "dataSource": datasource, "ioConfig": {"inputSpec": interval}})
+    check()
+
+
 def test_rows_after_the_sample_tell_the_day_from_the_month(henge, datasource):
     henge(
         "load",
