@@ -47,19 +47,6 @@ static ChunkOrigin chunk_origin(const Loading *loading) {
     return is_given ? CHUNKS_GIVEN : CHUNKS_SUGGESTED;
 }
 
-/* The granularity by which rows are replaced. A file of one local month has rows in two months of UTC, whose
- * other rows are not its to replace. */
-static json_t *unit_of(Invocation *call) {
-    static const char *const periods[][2] = {{"hour", "PT1H"}, {"day", "P1D"},     {"week", "P1W"},
-                                             {"month", "P1M"}, {"quarter", "P3M"}, {"year", "P1Y"}};
-    const char *zone = option_value(call, "time-zone");
-    const char *name = option_given(call, "granularity") ? option_value(call, "granularity") : "day";
-    for (size_t i = 0; zone && i < G_N_ELEMENTS(periods); i++)
-        if (g_str_equal(name, periods[i][0]))
-            return json_pack("{s:s, s:s, s:s}", "type", "period", "period", periods[i][1], "timeZone", zone);
-    return json_string(name);
-}
-
 static Status ask(Loading *loading, Error *error) {
     json_object_set_new(loading->request, "inputSource", sending_source(loading->sending, false));
     g_autofree char *body = json_dumps(loading->request, JSON_COMPACT);
@@ -105,8 +92,7 @@ static Status mind_existing_rows(Loading *loading, Error *error) {
         TRY(datasource_exists(call->client, task_datasource(loading->task), &exists, error));
     if (!exists)
         return STATUS_OK;
-    g_autoptr(json_t) unit = unit_of(call);
-    json_object_set(loading->request, "intervalsBy", unit);
+    json_object_set(loading->request, "intervalsBy", json_object_get(loading->answer, "replaceBy"));
     TRY(ask(loading, error));
     json_object_del(loading->request, "intervalsBy");
     json_t *intervals = json_object_get(loading->answer, "intervals");
@@ -117,7 +103,7 @@ static Status mind_existing_rows(Loading *loading, Error *error) {
     if (overwrite_count_rows(call->client, loading->task, intervals, &loading->counted_rows, &(Error){0}) !=
         STATUS_OK)
         loading->counted_rows = 0;
-    return overwrite_arrange(call->client, loading->task, intervals, unit, chunk_origin(loading), error);
+    return overwrite_arrange(call->client, loading->answer, chunk_origin(loading), error);
 }
 
 static json_t *dimensions_of(const json_t *task) {
@@ -225,7 +211,8 @@ static Status print_spec(Loading *loading, Error *error) {
         json_object_set_new(io, "appendToExisting", json_false());
         json_t *granularities = json_object_get(task_part(loading->task, "dataSchema"), "granularitySpec");
         if (chunk_origin(loading) != CHUNKS_DECLARED)
-            json_object_set_new(granularities, "segmentGranularity", unit_of(call));
+            json_object_set(granularities, "segmentGranularity",
+                            json_object_get(loading->answer, "replaceBy"));
     }
     print_notes(stderr, json_object_get(loading->answer, "notes"));
     if (!saw_all(loading))
@@ -252,6 +239,8 @@ static Status run_load(Invocation *call, Error *error) {
     TRY(option_number(call, "max-rejected", 0, INT32_MAX, &loading.max_rejected, error));
     TRY(wishes_of_options(call, &loading.request, error));
     name_after_folder(call, loading.request);
+    if (!option_given(call, "granularity"))
+        json_object_set_new(loading.request, "replaceBy", json_string("day"));
     TRY(sending_open(call->client, call->operands, call->operand_count, &loading.sending, error));
     if (option_given(call, "own-s3"))
         TRY(sending_use_own_s3(loading.sending, error));

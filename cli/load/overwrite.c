@@ -53,26 +53,11 @@ Status overwrite_refuse(Client *client, const json_t *task, json_t *intervals, c
         error, "Use --replace to replace them, --append to add to them, or --datasource for another name.");
 }
 
-/* The times that chunks of `unit` around the days have besides them. */
-static Status find_other_days(Intervals days, json_t *unit, Arena *arena, Intervals *out, Error *error) {
-    Granularity granularity;
-    TRY(granularity_from_json(&(Field){unit}, &granularity, error));
-    Interval *chunks = arena_array(arena, Interval, days.count);
-    for (size_t i = 0; i < days.count; i++)
-        chunks[i] = interval_hull(granularity_bucket(&granularity, days.items[i].start),
-                                  granularity_bucket(&granularity, days.items[i].end - 1));
-    *out = intervals_subtract(arena, intervals_condense(chunks, days.count), days);
-    return STATUS_OK;
-}
-
 /* A task that is running has rows that cannot be counted yet. */
-static Status may_have_rows(Client *client, const json_t *task, Intervals spans, bool *out, Error *error) {
+static Status may_have_rows(Client *client, const json_t *task, json_t *intervals, bool *out, Error *error) {
     g_autoptr(json_t) running = NULL;
     TRY(query_rows(client, "SELECT 1 FROM sys.tasks WHERE datasource = ? AND status = 'RUNNING'",
                    task_datasource(task), &running, error));
-    g_autoptr(json_t) intervals = json_array();
-    for (size_t i = 0; i < spans.count; i++)
-        json_array_append_new(intervals, json_string(interval_format(spans.items[i]).text));
     int64_t count;
     TRY(overwrite_count_rows(client, task, intervals, &count, error));
     *out = count > 0 || json_array_size(running) > 0;
@@ -90,16 +75,16 @@ static Status refuse_declared_chunks(const json_t *task, const json_t *chunk, co
     return error_hint(error, "Add --granularity %s to replace those rows too.", json_string_value(chunk));
 }
 
-static Status spare_other_days(Client *client, const json_t *task, json_t *intervals, json_t *unit,
-                               ChunkOrigin origin, Error *error) {
+static Status spare_other_days(Client *client, const json_t *answer, ChunkOrigin origin, Error *error) {
+    json_t *task = json_object_get(answer, "spec"), *unit = json_object_get(answer, "replaceBy");
     json_t *granularities = json_object_get(task_part(task, "dataSchema"), "granularitySpec");
     json_t *chunk = json_object_get(granularities, "segmentGranularity");
-    g_auto(Arena) arena = {0};
-    Intervals days, others;
-    TRY(parse_intervals(intervals, &arena, &days, error));
-    TRY(find_other_days(days, chunk, &arena, &others, error));
-    if (others.count == 0)
+    json_t *others = json_object_get(answer, "otherIntervals");
+    if (json_array_size(others) == 0)
         return STATUS_OK;
+    g_auto(Arena) arena = {0};
+    Intervals days;
+    TRY(parse_intervals(json_object_get(answer, "intervals"), &arena, &days, error));
     int64_t day_count = 0;
     for (size_t i = 0; i < days.count; i++)
         day_count += (days.items[i].end - days.items[i].start) / DAY_MS;
@@ -113,15 +98,15 @@ static Status spare_other_days(Client *client, const json_t *task, json_t *inter
     return STATUS_OK;
 }
 
-Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *unit, ChunkOrigin origin,
-                         Error *error) {
+Status overwrite_arrange(Client *client, json_t *answer, ChunkOrigin origin, Error *error) {
+    json_t *task = json_object_get(answer, "spec"), *intervals = json_object_get(answer, "intervals");
     if (json_array_size(intervals) == 0)
         return STATUS_OK;
     json_t *granularities = json_object_get(task_part(task, "dataSchema"), "granularitySpec");
     if (origin == CHUNKS_GIVEN)
-        json_object_set(granularities, "segmentGranularity", unit);
+        json_object_set(granularities, "segmentGranularity", json_object_get(answer, "replaceBy"));
     else
-        TRY(spare_other_days(client, task, intervals, unit, origin, error));
+        TRY(spare_other_days(client, answer, origin, error));
     json_object_set(granularities, "intervals", intervals);
     json_object_update_new(task_part(task, "ioConfig"),
                            json_pack("{s:b, s:b}", "appendToExisting", false, "dropExisting", true));

@@ -17,11 +17,10 @@ MUST_USE Status overwrite_refuse(Client *client, const json_t *task, json_t *int
 /* Who chose the length of a task's chunks. */
 typedef enum { CHUNKS_GIVEN, CHUNKS_DECLARED, CHUNKS_SUGGESTED } ChunkOrigin;
 
-/* Makes `task` replace those intervals, which are buckets of the granularity `unit`, and nothing else. Chunks
- * that were given, or would take other rows with them, become that unit; declared ones give STATUS_CONFLICT.
+/* Makes the spec in an `answer` of /suggest replace the answer's intervals, and nothing else. Chunks that
+ * were given, or would take other rows with them, become its replaceBy; declared ones give STATUS_CONFLICT.
  */
-MUST_USE Status overwrite_arrange(Client *client, json_t *task, json_t *intervals, json_t *unit,
-                                  ChunkOrigin origin, Error *error);
+MUST_USE Status overwrite_arrange(Client *client, json_t *answer, ChunkOrigin origin, Error *error);
 
 /* Such as "ioConfig". */
 static inline json_t *task_part(const json_t *task, const char *key) {

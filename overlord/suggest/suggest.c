@@ -8,6 +8,7 @@
 #include "overlord/suggest/declared.h"
 #include "overlord/suggest/layout.h"
 #include "overlord/suggest/naming.h"
+#include "overlord/suggest/replacing.h"
 #include "overlord/suggest/time_choice.h"
 #include "overlord/tasks/kinds.h"
 
@@ -344,11 +345,7 @@ Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error)
                            json_pack("{s:o, s:I, s:I, s:b}", "columns", describe_columns(survey), "rowsRead",
                                      (json_int_t)survey->row_count, "estimatedRows",
                                      (json_int_t)estimate_rows(survey), "wholeInput", survey->saw_all));
-    if (wishes.intervals_by) {
-        json_t *intervals;
-        TRY(survey_intervals(survey, task, wishes.intervals_by, &intervals, error));
-        json_object_set_new(answer, "intervals", intervals);
-    }
+    TRY(replacing_describe(survey, &wishes, table, answer, error));
     *out = g_steal_pointer(&answer);
     return STATUS_OK;
 }

@@ -228,7 +228,8 @@ static json_t *keep_only_time(json_t *task, json_t *granularity) {
     return copy;
 }
 
-Status survey_intervals(const Survey *survey, json_t *task, json_t *granularity, json_t **out, Error *error) {
+Status survey_intervals(const Survey *survey, json_t *task, json_t *granularity, Intervals *out,
+                        Error *error) {
     Load *load;
     TRY(open_load(survey, keep_only_time(task, granularity), &load, error));
     g_autoptr(GHashTable) chunks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -246,9 +247,6 @@ Status survey_intervals(const Survey *survey, json_t *task, json_t *granularity,
     Interval *buckets = arena_array(survey->arena, Interval, count);
     for (size_t i = 0; i < count; i++)
         buckets[i] = granularity_bucket(&load->spec->schema.segment_granularity, *starts[i]);
-    Intervals intervals = intervals_condense(buckets, count);
-    *out = json_array();
-    for (size_t i = 0; i < intervals.count; i++)
-        json_array_append_new(*out, json_string(interval_format(intervals.items[i]).text));
+    *out = intervals_condense(buckets, count);
     return STATUS_OK;
 }

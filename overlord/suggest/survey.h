@@ -28,6 +28,6 @@ const Input *survey_file(const Listing *listing, size_t number, size_t count);
 /* Profiles the columns in a sample of some megabytes, or in the whole input if that is wished. */
 MUST_USE Status survey_columns(Survey *survey, json_t *format, const Wishes *wishes, Error *error);
 
-/* Reads all times as `task` would. *out is a new list of the intervals in which a bucket has any rows. */
-MUST_USE Status survey_intervals(const Survey *survey, json_t *task, json_t *granularity, json_t **out,
+/* Reads all times as `task` would. *out are the intervals in which a bucket has any rows. */
+MUST_USE Status survey_intervals(const Survey *survey, json_t *task, json_t *granularity, Intervals *out,
                                  Error *error);

@@ -19,6 +19,7 @@ typedef struct {
     Choice decimal_comma;
     const char *granularity;
     bool whole_input;
+    const char *replace_by;
     json_t *intervals_by; /* a granularity */
 } Wishes;
 

@@ -128,6 +128,32 @@ def test_existing_rows_are_kept_unless_the_user_chooses_to_replace_them(
     ]
 
 
+@pytest.mark.parametrize("declared", [False, True])
+def test_replacing_a_local_day_spares_its_neighbours(browser, cluster, datasource, tmp_path, declared):
+    def replace(day):
+        path = tmp_path / f"{datasource}.csv"
+        path.write_text(f"ts,n\n2024-03-{day} 00:30,8\n2024-03-{day} 23:30,16\n")
+        upload(browser, cluster, path)
+        browser.enter("Time zone", "Asia/Seoul")
+        browser.click("each day in Asia/Seoul", "label.choice")
+        browser.click("Start loading")
+
+    if declared:
+        cluster.sql(f"CREATE TABLE {datasource} (__time TIMESTAMP, n BIGINT) PARTITIONED BY DAY")
+    # In Seoul these are on 1, 2, 3 and 10 March.
+    times = {"01T14:00": 1, "02T03:00": 2, "02T15:00": 4, "10T03:00": 32}
+    cluster.load(inline_spec(datasource, [{"ts": f"2024-03-{t}:00Z", "n": n} for t, n in times.items()]))
+    replace("02")
+    if declared:
+        browser.see("Use REPLACE in SQL")
+        browser.click("Datasources", "nav a")
+        replace("10")
+    browser.find("dialog", f"Replace 1 row of {datasource}?")
+    browser.click("Replace", "dialog button")
+    browser.find(".badge", "Succeeded")
+    assert totals(cluster, datasource) == (5, 63 - (32 if declared else 2))
+
+
 def test_a_commit_is_undone_only_after_its_effect_is_confirmed(browser, cluster, datasource):
     cluster.load(rows_spec(datasource, [(1, 1), (1, 2)]))
     cluster.load(rows_spec(datasource, [(1, 4)]))

@@ -11,15 +11,38 @@ async function submit(spec) {
   location.hash = path`#/tasks/${task}`;
 }
 
-async function confirmReplace(spec, wishes, signal) {
-  const { dataSource, granularitySpec } = spec.spec.dataSchema;
-  const request = { ...wishes, intervalsBy: granularitySpec.segmentGranularity };
-  const { intervals } = await requestJson(`${INDEXER}/suggest`, { body: request, signal });
+async function countRows(dataSource, intervals, signal) {
+  if (!intervals.length) return 0;
   const aggregations = [{ type: "count", name: "rows" }];
   const query = { queryType: "timeseries", granularity: "all", dataSource, intervals, aggregations };
   const [answer] = await requestJson("/druid/v2", { body: query, signal });
+  return answer?.result.rows ?? 0;
+}
+
+// Declared chunks are in UTC, and go whole. A task that is running has rows that cannot be counted yet.
+async function spareOtherRows(dataSource, others, signal) {
+  const query = "SELECT 1 FROM sys.tasks WHERE datasource = ? AND status = 'RUNNING'";
+  const body = { query, parameters: [{ type: "VARCHAR", value: dataSource }] };
+  const running = await requestJson("/druid/v2/sql", { body, signal });
+  if (running.length || (await countRows(dataSource, others, signal)))
+    throw new Error(
+      `${dataSource} is declared with chunks that are replaced whole, and they have or await rows of other ` +
+        `times: ${spans(others)}. Use REPLACE in SQL.`,
+    );
+}
+
+async function confirmReplace(spec, { replaceBy, declared }, wishes, signal) {
+  const { dataSource, granularitySpec } = spec.spec.dataSchema;
+  const body = { ...wishes, intervalsBy: replaceBy };
+  const { intervals, otherIntervals } = await requestJson(`${INDEXER}/suggest`, { body, signal });
+  if (declared?.segmentGranularity && otherIntervals.length) {
+    await spareOtherRows(dataSource, otherIntervals, signal);
+    // A local day reaches into a chunk that may get no new row.
+    granularitySpec.intervals = intervals;
+    spec.spec.ioConfig.dropExisting = true;
+  }
   confirmAction(
-    `Replace ${counted(answer?.result.rows ?? 0, "row")} of ${dataSource}?`,
+    `Replace ${counted(await countRows(dataSource, intervals, signal), "row")} of ${dataSource}?`,
     h("p", `Every row that it now has in these times will go: ${spans(intervals)}.`),
     "Replace",
     () => submit(spec),
@@ -38,13 +61,13 @@ export function submitCard(view, wishes, wish, settled, onBack) {
   const [existing, failure] = [h("div"), h("div")];
   const choices = { skipsBadRows: false, mode: null, existing: null };
 
-  async function show({ spec }) {
+  async function show({ spec, replaceBy }) {
     const { dataSource, granularitySpec } = spec.spec.dataSchema;
     const unit = granularitySpec.segmentGranularity.period ?? granularitySpec.segmentGranularity;
     const found = (await requestJson(`${OVERVIEW}/datasources`, { signal: view.signal })).find(
       ({ name, segments, pending }) => name === dataSource && segments + pending > 0,
     );
-    const subject = found && `${dataSource} ${unit}`;
+    const subject = found && `${dataSource} ${unit} ${replaceBy.timeZone}`;
     if (subject === choices.existing) return;
     Object.assign(choices, { existing: subject, mode: found ? null : "append" });
     const choice = (mode, title, text) =>
@@ -53,7 +76,8 @@ export function submitCard(view, wishes, wish, settled, onBack) {
         h("input", { type: "radio", name: "mode", required: true, onchange: () => (choices.mode = mode) }),
         h("span", h("strong", title), text),
       );
-    const replaced = unit === "all" ? "all the rows" : `all the rows of each ${unit} that has a new row`;
+    const each = replaceBy.timeZone ? `${unit} in ${replaceBy.timeZone}` : unit;
+    const replaced = unit === "all" ? "all the rows" : `all the rows of each ${each} that has a new row`;
     fill(
       existing,
       found &&
@@ -75,9 +99,11 @@ export function submitCard(view, wishes, wish, settled, onBack) {
       if (suggestion && form.reportValidity()) {
         const spec = structuredClone(suggestion.spec);
         spec.spec.ioConfig.appendToExisting = choices.mode !== "replace";
+        if (choices.mode === "replace" && !suggestion.declared?.segmentGranularity)
+          spec.spec.dataSchema.granularitySpec.segmentGranularity = suggestion.replaceBy;
         if (choices.skipsBadRows)
           spec.spec.tuningConfig = { ...spec.spec.tuningConfig, maxParseExceptions: -1 };
-        await act(spec);
+        await act(spec, suggestion);
       }
     } catch (error) {
       fill(failure, errorNotice(error));
@@ -85,8 +111,8 @@ export function submitCard(view, wishes, wish, settled, onBack) {
     start.disabled = false;
   }
 
-  const load = (spec) =>
-    choices.mode === "replace" ? confirmReplace(spec, wishes, view.signal) : submit(spec);
+  const load = (spec, suggestion) =>
+    choices.mode === "replace" ? confirmReplace(spec, suggestion, wishes, view.signal) : submit(spec);
   const start = button({
     label: "Start loading",
     icon: "load",
