@@ -64,11 +64,12 @@ static Status ask(Loading *loading, Error *error) {
     return status;
 }
 
-/* Later rows may settle how a time or a number is written, but not which column is meant. */
+/* Later rows may settle how a time, a number or a backslash is written, but not which column is meant. */
 static bool could_rows_answer(const json_t *questions) {
     for (size_t i = 0; i < json_array_size(questions); i++) {
         const char *key = member_text(json_array_get(questions, i), "key");
-        if (!g_str_equal(key, "timeFormat") && !g_str_equal(key, "decimalComma"))
+        if (!g_str_equal(key, "timeFormat") && !g_str_equal(key, "decimalComma") &&
+            !g_str_equal(key, "backslashes"))
             return false;
     }
     return json_array_size(questions) > 0;
@@ -159,8 +160,8 @@ static json_t *reading_of(const json_t *task) {
                             json_pack("[O, O?]", json_object_get(dimension, "type"),
                                       json_object_get(dimension, "refuseNumbers")));
     }
-    return json_pack("[o, O, O?]", types, json_object_get(schema, "timestampSpec"),
-                     json_object_get(schema, "transformSpec"));
+    return json_pack("[o, O, O, O?]", types, json_object_get(task_part(task, "ioConfig"), "inputFormat"),
+                     json_object_get(schema, "timestampSpec"), json_object_get(schema, "transformSpec"));
 }
 
 /* A task that fails changes nothing, so a spec from a sample is tried first, and mended if it must be. */

@@ -1,5 +1,6 @@
 #include "overlord/suggest/layout.h"
 
+#include "overlord/format/text/escapes.h"
 #include "overlord/format/text/fields.h"
 #include "overlord/format/text/text.h"
 #include "overlord/ingest/exact.h"
@@ -167,11 +168,33 @@ static json_t *name_columns(const Reading *reading, bool from_header, const Wish
     return helped ? g_steal_pointer(&names) : NULL;
 }
 
+/* A dump never quotes a field, so quotes around one would belong to its value. */
+static void doubt_quotes(Text head, const Reading *reading, const char *name, Remarks *remarks,
+                         Arena *arena) {
+    Reading bare = read_as(head, (Dialect){reading->dialect.delimiter, false}, arena);
+    Text quoted = {0};
+    bool has_null = false;
+    for (const Line *record = bare.records; record < bare.records + bare.count; record++) {
+        for (size_t i = 0; i < record->count; i++) {
+            Text field = cell_text(&record->fields[i]);
+            has_null |= escaping_of(field) == ESCAPING_NULL;
+            quoted = !quoted.size && field.size && field.data[0] == '"' ? field : quoted;
+        }
+    }
+    if (has_null && quoted.size)
+        remarks_ask(remarks, "format", json_pack("[ss]", "csv", "tsv"),
+                    "%s has \\N like a database's dump, so the quotes of %.*s may enclose the value (csv) or "
+                    "belong to it (tsv)",
+                    name, TEXT_SHOWN(quoted));
+}
+
 static json_t *find_delimited(Text head, const char *name, const Wishes *wishes, Remarks *remarks,
                               Arena *arena) {
     Reading reading = choose_delimiter(head, name, wishes, remarks, arena);
     if (reading.count == 0)
         return NULL;
+    if (!wishes->format && reading.dialect.quotes && reading.dialect.delimiter.data[0] == '\t')
+        doubt_quotes(head, &reading, name, remarks, arena);
     bool from_header = has_header(&reading, name, wishes, remarks);
     json_t *format = json_pack("{s:s, s:s}", "type", reading.dialect.quotes ? "csv" : "tsv", "delimiter",
                                reading.dialect.delimiter.data);

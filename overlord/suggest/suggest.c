@@ -297,6 +297,25 @@ static Status find_stored_columns(const Listing *listing, const char *datasource
     return STATUS_OK;
 }
 
+/* Sets how `format` reads backslashes. A dump has tabs, unless it has only one column. */
+static Status survey_with_backslashes(Survey *survey, json_t *format, const Wishes *wishes, Remarks *remarks,
+                                      Error *error) {
+    const char *delimiter = json_string_value(json_object_get(format, "delimiter"));
+    if (wishes->backslashes && !delimiter)
+        return error_set(error, STATUS_INVALID, "only CSV and TSV have a choice of how backslashes are read");
+    if (wishes->backslashes)
+        json_object_set_new(format, "backslashes", json_string(wishes->backslashes));
+    TRY(survey_columns(survey, format, wishes, error));
+    bool is_lone_null = survey->profile_count == 1 && survey->backslashes.examples[ESCAPING_NULL];
+    if (wishes->backslashes || !(is_lone_null || g_strcmp0(delimiter, "\t") == 0))
+        return STATUS_OK;
+    Backslashes chosen = backslashes_choose(&survey->backslashes, survey->saw_all, remarks);
+    if (chosen != BACKSLASHES_LITERAL)
+        json_object_set_new(format, "backslashes", json_string(backslashes_names[chosen]));
+    return survey->backslashes.examples[ESCAPING_NULL] ? survey_columns(survey, format, wishes, error)
+                                                       : STATUS_OK;
+}
+
 static Status list_input(json_t *request, Listing *listing, Error *error) {
     SpecParser parser = {listing->arena, listing->access, (const Key[]){{0}}};
     Field root = {request}, field = field_child(&root, "inputSource");
@@ -319,7 +338,7 @@ Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error)
     TRY(find_format(survey, &wishes, &remarks, &format, error));
     Declaration *table = NULL;
     TRY(find_datasource(survey, &wishes, &remarks, &table, error));
-    TRY(survey_columns(survey, format, &wishes, error));
+    TRY(survey_with_backslashes(survey, format, &wishes, &remarks, error));
     TRY(check_survey(survey, &wishes, error));
     if (table) {
         TRY(declared_wishes(table, survey, &wishes, error));

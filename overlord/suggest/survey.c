@@ -61,6 +61,9 @@ static Status profile_records(Profiler *profiler, const Records *records, Error 
     for (size_t c = 0; c < records->column_count; c++) {
         TRY(find_profile(profiler, records->columns[c].name, &profiles[c], error));
         TRY(record_column_cells(&records->columns[c], row_count, &scratch, &cells[c], error));
+        if (profiler->is_untyped && records->columns[c].meaning != MEANING_FOLDER &&
+            !names_contain(profiler->wishes->excluded, profiles[c]->name))
+            backslash_clues_add(&survey->backslashes, cells[c], row_count, survey->arena);
         profile_describe(profiles[c], &records->columns[c], survey->arena);
         profile_add_times(profiles[c], cells[c], row_count, survey->arena, has_time);
     }
@@ -135,6 +138,8 @@ static Status open_load(const Survey *survey, json_t *task, Load **out, Error *e
 }
 
 Status survey_columns(Survey *survey, json_t *format, const Wishes *wishes, Error *error) {
+    *survey =
+        (Survey){survey->arena, survey->listing, survey->resources, survey->request, survey->needs_time};
     Load *load;
     TRY(open_load(survey,
                   json_pack("{s:s, s:{s:{s:s, s:{s:s, s:i}}, s:{s:O, s:O}}}", "type", "index", "spec",

@@ -3,6 +3,7 @@
 
 #include "common/node/http/http.h"
 #include "overlord/ingest/load.h"
+#include "overlord/suggest/backslashes.h"
 #include "overlord/suggest/profile.h"
 
 typedef struct {
@@ -19,13 +20,15 @@ typedef struct {
     size_t file_count;        /* of those that it looked at */
     uint64_t read_bytes;      /* of the files as they are stored */
     bool saw_all;
+    BackslashClues backslashes; /* of delimited text */
 } Survey;
 
 /* Which inputs a sample is taken from: this many, or all, spread evenly from the first to the last. */
 size_t survey_file_count(const Listing *listing, bool whole);
 const Input *survey_file(const Listing *listing, size_t number, size_t count);
 
-/* Profiles the columns in a sample of some megabytes, or in the whole input if that is wished. */
+/* Profiles the columns in a sample of some megabytes, or in the whole input if that is wished. What an
+ * earlier call found is forgotten. */
 MUST_USE Status survey_columns(Survey *survey, json_t *format, const Wishes *wishes, Error *error);
 
 /* Reads all times as `task` would. *out are the intervals in which a bucket has any rows. */

@@ -1,9 +1,25 @@
 #include "overlord/suggest/wishes.h"
 
 static const Key keys[] = {
-    {"inputSource"},  {"dataSource"},         {"format"},     {"delimiter"},   {"header"},    {"columns"},
-    {"timeColumn"},   {"timeFormat"},         {"timeZone"},   {"noTime"},      {"types"},     {"exclude"},
-    {"decimalComma"}, {"segmentGranularity"}, {"wholeInput"}, {"intervalsBy"}, {"replaceBy"}, {0},
+    {"inputSource"},
+    {"dataSource"},
+    {"format"},
+    {"delimiter"},
+    {"header"},
+    {"columns"},
+    {"timeColumn"},
+    {"timeFormat"},
+    {"timeZone"},
+    {"noTime"},
+    {"types"},
+    {"exclude"},
+    {"decimalComma"},
+    {"segmentGranularity"},
+    {"wholeInput"},
+    {"intervalsBy"},
+    {"replaceBy"},
+    {"backslashes"},
+    {0},
 };
 
 static Status parse_choice(const Field *request, const char *key, Choice *out, Error *error) {
@@ -46,7 +62,7 @@ Status wishes_parse(json_t *request, Arena *arena, Wishes *out, Error *error) {
     } texts[] = {{"dataSource", &out->datasource},  {"delimiter", &out->delimiter},
                  {"timeColumn", &out->time_column}, {"timeFormat", &out->time_format},
                  {"timeZone", &out->time_zone},     {"segmentGranularity", &out->granularity},
-                 {"replaceBy", &out->replace_by}};
+                 {"replaceBy", &out->replace_by},   {"backslashes", &out->backslashes}};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         TRY(field_optional_string(&root, texts[i].key, texts[i].value, error));
     out->intervals_by = field_has(&root, "intervalsBy") ? json_object_get(request, "intervalsBy") : NULL;

@@ -10,6 +10,7 @@ typedef struct {
     json_t *source;
     const char *datasource;
     const char *format, *delimiter;
+    const char *backslashes;
     Choice header;
     Names columns; /* for a file without a header, or in place of the header's names */
     const char *time_column, *time_format, *time_zone;

@@ -1,5 +1,6 @@
 /* CSV and TSV input. As in Druid, TSV has no quotes, unless its header shows that it does. */
 #include "overlord/format/json_shim.h"
+#include "overlord/format/text/escapes.h"
 #include "overlord/format/text/header.h"
 #include "overlord/format/text/plain.h"
 #include "overlord/format/text/sheet.h"
@@ -13,6 +14,7 @@ typedef struct {
     bool has_header;
     int64_t skipped_lines;
     bool parses_numbers;
+    Backslashes backslashes;
 } Delimited;
 
 static Status parse_delimiter(const Field *format, const char *key, const char *fallback, Text *out,
@@ -39,6 +41,11 @@ static Status parse_delimited(SpecParser *parser, const Field *format, const cha
     TRY(field_optional_bool(format, "findColumnsFromHeader", &delimited->has_header, error));
     TRY(field_optional_long(format, "skipHeaderRows", 0, 1000, &delimited->skipped_lines, error));
     TRY(field_optional_bool(format, "tryParseNumbers", &delimited->parses_numbers, error));
+    Field backslashes = field_child(format, "backslashes");
+    size_t index = BACKSLASHES_LITERAL;
+    if (field_present(&backslashes))
+        TRY(field_choose(&backslashes, "reading of backslashes", backslashes_names, &index, error));
+    delimited->backslashes = (Backslashes)index;
     if (text_equal(delimited->dialect.delimiter, delimited->list_delimiter))
         return field_error(format, error, STATUS_INVALID, "the delimiter and the listDelimiter are the same");
     if (!delimited->has_header && delimited->columns.count == 0)
@@ -134,7 +141,10 @@ static Status read_delimited_split(void *context, const Split *split, RecordSink
     Cell *fields = arena_array(&sheet.arena, Cell, room);
     Text header = reader->header.record;
     bool has_header = header.size && memmem(text.data, text.size, header.data, header.size);
-    bool may_be_plain = all_valid && !refines && !has_header && column_count && is_plain(&format->dialect);
+    bool unescapes = format->backslashes == BACKSLASHES_ESCAPES ||
+                     (format->backslashes != BACKSLASHES_LITERAL && memchr(text.data, '\\', text.size));
+    bool may_be_plain =
+        all_valid && !refines && !unescapes && !has_header && column_count && is_plain(&format->dialect);
     Patience patience = {0};
     for (FieldCursor cursor = {text.data, text.data + text.size, split->first_line};
          cursor.at < cursor.end;) {
@@ -158,21 +168,25 @@ static Status read_delimited_split(void *context, const Split *split, RecordSink
             problem = arena_printf(&sheet.values, "expected %zu fields but found %zu", column_count, count);
             TRY(sheet_reject_record(&sheet, reader->name, start.line, record, problem, error));
         } else {
-            for (size_t c = 0; c < column_count; c++) {
-                if (columns[c].cells && refines)
+            for (size_t c = 0; c < column_count && !problem; c++) {
+                if (!columns[c].cells)
+                    continue;
+                if (refines)
                     field_refine(&fields[c], format->list_delimiter, format->parses_numbers, &sheet.values);
-                if (columns[c].cells)
-                    columns[c].cells[sheet.row] = fields[c];
+                if (unescapes)
+                    problem = field_unescape(&fields[c], format->backslashes, &sheet.values);
+                columns[c].cells[sheet.row] = fields[c];
             }
-            TRY(sheet_end_row(&sheet, start.line, error));
+            TRY(problem ? sheet_reject_record(&sheet, reader->name, start.line, record, problem, error)
+                        : sheet_end_row(&sheet, start.line, error));
         }
     }
     return sheet_flush(&sheet, error);
 }
 
 static const Key keys[] = {
-    {"type"},         {"delimiter"},      {"listDelimiter"},   {"columns"}, {"findColumnsFromHeader"},
-    {"hasHeaderRow"}, {"skipHeaderRows"}, {"tryParseNumbers"}, {0},
+    {"type"},         {"delimiter"},      {"listDelimiter"},   {"columns"},     {"findColumnsFromHeader"},
+    {"hasHeaderRow"}, {"skipHeaderRows"}, {"tryParseNumbers"}, {"backslashes"}, {0},
 };
 
 const FormatType csv_format = {

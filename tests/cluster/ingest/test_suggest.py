@@ -396,6 +396,64 @@ def test_a_column_without_values_has_no_say_in_the_type(henge, cluster, datasour
     check()
 
 
+def texts_in_tsv(texts):
+    return "ts\tk\n" + "".join(f"2024-03-{1 + day:02}\t{text}\n" for day, text in enumerate(texts))
+
+
+def test_the_tsv_of_a_query_loads_as_it_was(henge, datasource, loaded):
+    texts = [None, "", "a\tb\r\nc", "C:\\temp\\", "\\N", "\x1b\x01\x7f\u009b\u202e", 'say "hi"', "서울"]
+    rows = [{"ts": D1_MS + n, "k": text, "n": n or None} for n, text in enumerate(texts)]
+    henge("load", henge.write(f"{datasource}_first.json", "\n".join(map(json.dumps, rows))))
+    query = f"SELECT * FROM {datasource}_first ORDER BY __time"
+    assert typed(loaded(henge("sql", query).stdout)) == typed(henge.rows(query))
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "expected"),
+    [
+        ([r"C:\Users\new", r"C:\temp"], [], None),
+        ([r"C:\Users\new", r"C:\temp", r"\N", ""], [], [r"C:\Users\new", r"C:\temp", None, None]),
+        ([r"\N", r"\N"], [], [None, None]),
+        ([r"C:\temp", r"\N"], ["--backslashes=literal"], None),
+        ([r"a\tb", ""], ["--backslashes=escapes"], ["a\tb", ""]),
+        (['"a"', r"\N"], ["--input-format=tsv"], ['"a"', None]),
+    ],
+)
+def test_backslashes_are_escapes_only_in_a_dump(loaded, texts, options, expected):
+    assert [row["k"] for row in loaded(texts_in_tsv(texts), *options)] == (expected or texts)
+
+
+@pytest.mark.parametrize(
+    ("texts", "hint"),
+    [
+        ([r"a\tb"], "--backslashes literal or --backslashes escapes"),
+        ([r"C:\temp", r"\N"], "--backslashes nulls or --backslashes escapes"),
+        (['"a"', r"\N"], "--input-format csv or --input-format tsv"),
+    ],
+)
+def test_backslashes_with_two_readings_stop_the_load(henge, datasource, texts, hint):
+    message = henge("load", henge.write(f"{datasource}.tsv", texts_in_tsv(texts)), code=2).stderr
+    assert texts[0] in message and hint in message
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "stored"),
+    [("a", r"\N", None), ("a", r"C:\Users", r"C:\Users"), (r"\N", r"\a\t", r"\a\t")],
+)
+def test_backslashes_after_the_sample_count(henge, datasource, early, late, stored):
+    content = "ts\tk\n" + f"2024-03-01\t{early}\n" * BEYOND_SAMPLE + f"2024-03-02\t{late}\n"
+    henge("load", henge.write(f"{datasource}.tsv", content))
+    assert henge.rows(f"SELECT k FROM {datasource} WHERE __time >= '2024-03-02'") == [{"k": stored}]
+
+
+def test_a_spec_keeps_backslashes_as_druid_does(henge, cluster, datasource):
+    spec = inline_spec(datasource, [{"ts": D1, "k": "a"}])
+    spec["spec"]["ioConfig"]["inputSource"]["data"] = texts_in_tsv([r"\N", r"a\tb"])
+    spec["spec"]["ioConfig"]["inputFormat"] = {"type": "tsv", "findColumnsFromHeader": True}
+    cluster.load(spec)
+    assert henge.rows(f"SELECT k FROM {datasource} ORDER BY k") == [{"k": r"\N"}, {"k": r"a\tb"}]
+
+
 def test_rows_after_the_sample_tell_the_day_from_the_month(henge, datasource):
     henge(
         "load",

@@ -22,6 +22,7 @@ const ANSWERS = {
   types: (choice) => `Load it as ${Object.values(choice)[0]}`,
   header: (yes) => (yes ? "It is a header" : "It is a row"),
   decimalComma: (yes) => (yes ? "The comma is the decimal mark" : "The point is the decimal mark"),
+  backslashes: (how) => (how === "escapes" ? "They are escapes" : "They stand for themselves"),
   exclude: (name) => `Leave ${name || "it"} out`,
   delimiter: (text) => text.replace("\t", "Tab"),
 };
@@ -37,7 +38,7 @@ export function settingsForm(wishes, wish) {
   const ofColumns = { types: undefined, exclude: undefined, timeColumn: undefined, timeFormat: undefined };
   const controls = {
     dataSource: text("dataSource", (value) => value.trim()),
-    format: select(FORMATS, "", (format) => wish({ format, delimiter: undefined, ...ofColumns })),
+    format: select(FORMATS, "", (format) => wish({ format, delimiter: undefined, backslashes: undefined, ...ofColumns })),
     delimiter: text("delimiter", readDelimiter),
     header: select(
       [
