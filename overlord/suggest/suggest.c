@@ -316,6 +316,17 @@ static Status survey_with_backslashes(Survey *survey, json_t *format, const Wish
                                                        : STATUS_OK;
 }
 
+/* Only a survey tells whether the time is a folder's. If it is not, a line of totals in that folder has none.
+ */
+static Status resurvey_stray_rows(Survey *survey, json_t *format, const Wishes *wishes, Error *error) {
+    if (!survey->has_time_by_folder)
+        return STATUS_OK;
+    g_autoptr(json_t) unheard = json_array();
+    const Profile *time = time_choose(survey, wishes, &(Remarks){unheard, unheard}, unheard).column;
+    survey->time_is_in_rows = time && time->meaning != MEANING_FOLDER;
+    return survey->time_is_in_rows ? survey_columns(survey, format, wishes, error) : STATUS_OK;
+}
+
 static Status list_input(json_t *request, Listing *listing, Error *error) {
     SpecParser parser = {listing->arena, listing->access, (const Key[]){{0}}};
     Field root = {request}, field = field_child(&root, "inputSource");
@@ -340,6 +351,7 @@ Status suggest_spec(json_t *request, Survey *survey, json_t **out, Error *error)
     TRY(find_datasource(survey, &wishes, &remarks, &table, error));
     TRY(survey_with_backslashes(survey, format, &wishes, &remarks, error));
     TRY(check_survey(survey, &wishes, error));
+    TRY(resurvey_stray_rows(survey, format, &wishes, error));
     if (table) {
         TRY(declared_wishes(table, survey, &wishes, error));
         json_object_set_new(answer, "declared", describe_table(table));

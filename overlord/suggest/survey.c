@@ -55,7 +55,8 @@ static Status profile_records(Profiler *profiler, const Records *records, Error 
     Survey *survey = profiler->survey;
     g_auto(Arena) scratch = {0};
     size_t row_count = records->row_count;
-    bool *has_time = arena_zeroed(&scratch, bool, row_count);
+    bool *has_time = arena_zeroed(&scratch, bool, row_count),
+         *has_folder_time = arena_zeroed(&scratch, bool, row_count);
     Profile **profiles = arena_array(&scratch, Profile *, records->column_count);
     const Cell **cells = arena_array(&scratch, const Cell *, records->column_count);
     for (size_t c = 0; c < records->column_count; c++) {
@@ -65,10 +66,15 @@ static Status profile_records(Profiler *profiler, const Records *records, Error 
             !names_contain(profiler->wishes->excluded, profiles[c]->name))
             backslash_clues_add(&survey->backslashes, cells[c], row_count, survey->arena);
         profile_describe(profiles[c], &records->columns[c], survey->arena);
-        profile_add_times(profiles[c], cells[c], row_count, survey->arena, has_time);
+        profile_add_times(profiles[c], cells[c], row_count, survey->arena,
+                          records->columns[c].meaning == MEANING_FOLDER ? has_folder_time : has_time);
     }
-    for (size_t row = 0; survey->needs_time && row < row_count; row++)
+    for (size_t row = 0; survey->needs_time && row < row_count; row++) {
+        bool is_by_folder = !has_time[row] && has_folder_time[row] && !survey->time_is_in_rows;
+        survey->has_time_by_folder |= is_by_folder;
+        has_time[row] |= is_by_folder;
         profiler->found_time |= has_time[row];
+    }
     for (size_t c = 0; c < records->column_count; c++)
         profile_add_types(profiles[c], cells[c], row_count, profiler->found_time ? has_time : NULL,
                           survey->arena);
@@ -138,8 +144,8 @@ static Status open_load(const Survey *survey, json_t *task, Load **out, Error *e
 }
 
 Status survey_columns(Survey *survey, json_t *format, const Wishes *wishes, Error *error) {
-    *survey =
-        (Survey){survey->arena, survey->listing, survey->resources, survey->request, survey->needs_time};
+    *survey = (Survey){survey->arena,   survey->listing,    survey->resources,
+                       survey->request, survey->needs_time, survey->time_is_in_rows};
     Load *load;
     TRY(open_load(survey,
                   json_pack("{s:s, s:{s:{s:s, s:{s:s, s:i}}, s:{s:O, s:O}}}", "type", "index", "spec",

@@ -12,6 +12,7 @@ typedef struct {
     LoadResources resources;
     HttpRequest *request; /* reading stops if its client leaves */
     bool needs_time;      /* a row without one will be rejected */
+    bool time_is_in_rows; /* so that a folder named by a date gives a row none */
 
     Profile **profiles; /* in the order in which the columns appear */
     size_t profile_count;
@@ -20,6 +21,7 @@ typedef struct {
     size_t file_count;        /* of those that it looked at */
     uint64_t read_bytes;      /* of the files as they are stored */
     bool saw_all;
+    bool has_time_by_folder;    /* some row has no other */
     BackslashClues backslashes; /* of delimited text */
 } Survey;
 

@@ -551,6 +551,16 @@ def test_what_a_row_has_wins_over_its_folder(loaded):
     ]
 
 
+def test_a_folder_gives_no_time_to_a_line_of_totals(loaded):
+    rows = loaded(f"ts,n\n{D1},9\n{D2},10\nTotal,19 units\n", "--max-rejected=1", name="day=2024-02-29/a.csv")
+    assert typed([row["n"] for row in rows]) == typed([9, 10])
+
+
+def test_every_row_has_a_say_if_its_folder_is_the_time(loaded):
+    rows = loaded(f"sent,zip\n{D1},90210\n,02134\n", "--time=day", name="day=2024-02-29/a.csv")
+    assert {row["zip"] for row in rows} == {"90210", "02134"}
+
+
 def test_a_decimal_after_the_sample_keeps_its_digits(henge, datasource, pa, to_parquet):
     late = "0.100000000000000001"
     prices = pa.array(
