@@ -139,8 +139,9 @@ static Status read_pages(const Follower *follower, Batch *batch, Error *error) {
     const FollowerSource *source = follower->source;
     for (uint64_t cursor = batch->afresh ? 0 : follower->seq;;) {
         g_autoptr(redisReply) page = NULL;
-        TRY(redis_try(source->catalog, &page, error, "changes %s" U64 U64,
-                      batch->afresh ? "" : source->checked_run, batch->afresh ? 0 : follower->seq, cursor));
+        TRY(redis_try(source->catalog, &page, error, "changes %s" U64 U64 " %s",
+                      batch->afresh ? "" : source->checked_run, batch->afresh ? 0 : follower->seq, cursor,
+                      follower->only_datasource ? follower->only_datasource : ""));
         if (*follower->cluster_id &&
             !g_str_equal(reply_string(reply_at(page, PAGE_ID)), follower->cluster_id)) {
             error_format(error, STATUS_UNAVAILABLE, "Redis now holds the catalog of another cluster");

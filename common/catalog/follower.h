@@ -21,7 +21,8 @@ typedef struct {
 
     /* If set before the first read, the timeline has only the commits with lower tickets: a task's view. */
     uint64_t below_ticket;
-    bool skips_lookups; /* likewise: the documents of lookups are left empty */
+    bool skips_lookups;          /* likewise: the documents of lookups are left empty */
+    const char *only_datasource; /* likewise: the commits of others are not read. NULL for all */
 
     struct FollowerSource *source;
 } Follower;

@@ -8,12 +8,17 @@
 /* Each takes two of the 65,530 mappings that Linux gives a process by default. */
 enum { MOST_OPEN_SEGMENTS = 30000 };
 
-Status stored_follow(const Listing *listing, Follower **out, Error *error) {
+Status stored_follow_one(const Listing *listing, const char *datasource, Follower **out, Error *error) {
     Follower *follower = *out = follower_new(listing->catalog);
     arena_defer(listing->arena, (GDestroyNotify)follower_destroy, follower);
     follower->below_ticket = listing->ticket;
     follower->skips_lookups = true;
+    follower->only_datasource = datasource;
     return PATIENTLY_IF(listing->ticket, follower_catch_up(follower, error));
+}
+
+Status stored_follow(const Listing *listing, Follower **out, Error *error) {
+    return stored_follow_one(listing, NULL, out, error);
 }
 
 void stored_note_reading(const Listing *listing, Reading reading) {

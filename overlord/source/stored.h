@@ -9,6 +9,10 @@
 /* The commits below the listing's ticket. The follower lives in the listing's arena. */
 MUST_USE Status stored_follow(const Listing *listing, Follower **out, Error *error);
 
+/* The same with only the commits of `datasource`, which must outlive the follower. */
+MUST_USE Status stored_follow_one(const Listing *listing, const char *datasource, Follower **out,
+                                  Error *error);
+
 /* Records in the task's commit that it depends on those rows, so that no undo takes them from under it. */
 void stored_note_reading(const Listing *listing, Reading reading);
 

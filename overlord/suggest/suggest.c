@@ -291,7 +291,7 @@ static Status find_stored_columns(const Listing *listing, const char *datasource
     Listing briefly = *listing;
     briefly.arena = &scratch;
     Follower *follower;
-    TRY(stored_follow(&briefly, &follower, error));
+    TRY(stored_follow_one(&briefly, datasource, &follower, error));
     *out = sightings_schema(timeline_select(follower->timeline, datasource, ALL_TIME, LATEST, &scratch),
                             listing->arena);
     return STATUS_OK;

@@ -1,7 +1,8 @@
 -- commits.lua: a commit from pending to live to pruned, and how followers learn of it.
 --
 -- henge:changes holds each commit once, at the sequence number of its last change. So one operation both
--- loads a follower and keeps it up to date, and there is no log to trim.
+-- loads a follower and keeps it up to date, and there is no log to trim. henge:changes:DATASOURCE has the same
+-- for the commits of one datasource.
 
 -- So that no page keeps Redis from its other clients for long.
 local PAGE_COMMITS, PAGE_BYTES = 1000, 4000000
@@ -34,11 +35,11 @@ local function assign_labels(task, replaces, chunks)
     return table.concat(labels)
 end
 
-local function make_pending(ticket, ...)
-    local seq = advance()
-    call('HSET', commit_key(ticket), 'published', seq, ...)
+local function make_pending(task, ...)
+    local ticket, seq = task.ticket, advance()
+    call('HSET', commit_key(ticket), 'published', seq, 'datasource', task.datasource, ...)
     call('SADD', 'henge:pending', ticket)
-    call('ZADD', 'henge:changes', seq, ticket)
+    note_change(ticket, seq)
 end
 
 function operations.publish(id, ticket, attempt, replaces, chunks, body, report)
@@ -48,7 +49,7 @@ function operations.publish(id, ticket, attempt, replaces, chunks, body, report)
         return 1
     end
     require_running(task, ticket, attempt)
-    make_pending(ticket, 'body', body, 'labels', assign_labels(task, replaces == '1', chunks))
+    make_pending(task, 'body', body, 'labels', assign_labels(task, replaces == '1', chunks))
     save_report(id, report)
     update_task(id, 'state', 'PUBLISHED', 'published', attempt)
     return 1
@@ -73,7 +74,7 @@ local function go_live(ticket)
     local key, seq = commit_key(ticket), advance()
     call('HSET', key, 'live', seq, 'live_ms', digits(now_ms()), 'previous', digits(cluster_number('last_live')))
     call('HSET', CLUSTER, 'last_live', seq)
-    call('ZADD', 'henge:changes', seq, ticket)
+    note_change(ticket, seq)
     call('ZADD', 'henge:unsettled', seq, ticket)
     local names = call('HGET', key, 'names')
     if names then
@@ -145,7 +146,7 @@ function operations.collect(token, shards, paths)
         if call('EXISTS', key) == 1 then
             seq = advance()
             call('HSET', key, 'collected', (call('HGET', key, 'collected') or '') .. added)
-            call('ZADD', 'henge:changes', seq, ticket)
+            note_change(ticket, seq)
         end
     end
     doom(paths)
@@ -184,8 +185,7 @@ function operations.prune(token, tickets)
         if call('HSTRLEN', commit_key(ticket), 'names') > 1 then
             call('HINCRBY', CLUSTER, 'document_prunes', 1)
         end
-        call('ZREM', 'henge:changes', ticket)
-        call('DEL', commit_key(ticket))
+        delete_commit(ticket)
     end
     call('HSET', CLUSTER, 'horizon', digits(horizon))
     return 1
@@ -193,15 +193,15 @@ end
 
 -- A page of the commits that changed after `cursor`, for a follower that is at `base` and was loaded while the
 -- run `known` of Redis was the checked one. Such a follower can go on before a restarted Redis has been
--- checked, if Redis has at least what it has seen.
-function operations.changes(known, base, cursor)
+-- checked, if Redis has at least what it has seen. Unless `datasource` is empty, only its commits count.
+function operations.changes(known, base, cursor, datasource)
     require_not_halted()
     local id, checked, seq, horizon = unpack(call('HMGET', CLUSTER, 'id', 'checked', 'seq', 'horizon'))
     if checked ~= known or tonumber(seq) < tonumber(base) then
         require_checked()
     end
-    local changed = call('ZRANGEBYSCORE', 'henge:changes', '(' .. cursor, '+inf', 'WITHSCORES', 'LIMIT', 0,
-                         PAGE_COMMITS)
+    local key = datasource == '' and 'henge:changes' or 'henge:changes:' .. datasource
+    local changed = call('ZRANGEBYSCORE', key, '(' .. cursor, '+inf', 'WITHSCORES', 'LIMIT', 0, PAGE_COMMITS)
     local records, bytes = {}, 0
     for i = 1, #changed, 2 do
         local record = commit_record(changed[i])

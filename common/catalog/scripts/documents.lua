@@ -49,7 +49,8 @@ function operations.amend(id, task_type, datasource, drops, names, body)
     if drops == '1' then
         call('DEL', 'henge:chunks:' .. datasource)
     end
-    call('HSET', commit_key(ticket), 'published', advance(), 'body', body, 'labels', '', 'names', names)
+    call('HSET', commit_key(ticket), 'published', advance(), 'datasource', datasource, 'body', body, 'labels', '',
+         'names', names)
     go_live(ticket)
     return ticket
 end

@@ -43,7 +43,7 @@ function operations.publish_edit(token, id, body, names, killed_paths, report)
     if body == '' then
         end_task(id, 'SUCCESS', '')
     else
-        make_pending(task.ticket, 'body', body, 'labels', '', 'names', names, 'killed', killed_paths)
+        make_pending(task, 'body', body, 'labels', '', 'names', names, 'killed', killed_paths)
     end
     return 1
 end

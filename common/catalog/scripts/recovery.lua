@@ -32,8 +32,8 @@ function operations.restore_commits(token, commits)
         local ticket, seq, time, body, labels, collected, names, id, task_type, datasource, attempt = unpack(fields)
         ticket, seq, time = digits(ticket), digits(seq), digits(time)
         call('HSET', commit_key(ticket), 'published', seq, 'live', seq, 'live_ms', time, 'body', body, 'labels', labels,
-             'collected', collected, 'names', names)
-        call('ZADD', 'henge:changes', seq, ticket)
+             'collected', collected, 'names', names, 'datasource', datasource)
+        note_change(ticket, seq)
         index_documents(ticket, names)
         if id ~= '' then
             call('HSET', task_key(id), 'type', task_type, 'datasource', datasource, 'ticket', ticket, 'state',

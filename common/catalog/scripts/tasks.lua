@@ -11,6 +11,21 @@ local function commit_key(ticket)
     return 'henge:commit:' .. ticket
 end
 
+local function changes_of_datasource(ticket)
+    return 'henge:changes:' .. (call('HGET', commit_key(ticket), 'datasource') or '')
+end
+
+local function note_change(ticket, seq)
+    call('ZADD', 'henge:changes', seq, ticket)
+    call('ZADD', changes_of_datasource(ticket), seq, ticket)
+end
+
+local function delete_commit(ticket)
+    call('ZREM', 'henge:changes', ticket)
+    call('ZREM', changes_of_datasource(ticket), ticket)
+    call('DEL', commit_key(ticket))
+end
+
 local function find_task(id)
     local fields, task = call('HGETALL', task_key(id)), {id = id}
     if #fields == 0 then
@@ -71,8 +86,7 @@ local function abort_task(task, failure)
         if call('SREM', 'henge:pending', task.ticket) == 0 then
             return
         end
-        call('DEL', commit_key(task.ticket))
-        call('ZREM', 'henge:changes', task.ticket)
+        delete_commit(task.ticket)
         advance()
     end
     discard_files(task)

@@ -112,6 +112,26 @@ TEST(a_commit_is_either_withdrawn_or_live) {
     assert_int_equal(record_of(test, live).state, TASK_PUBLISHED);
 }
 
+TEST(a_follower_of_one_datasource_reads_no_other) {
+    g_autoptr(TestCatalog) test = test_catalog_new();
+    Attempt other = start_task(test, "u");
+    Error error;
+    assert_ok(publish(test, other, days(0, 1), 1, false, &error));
+    finish_commit(test, other);
+    Attempt pruned = load(test, days(0, 1), 1, false), withdrawn = start_task(test, "t");
+    assert_ok(publish(test, withdrawn, days(1, 1), 1, false, &error));
+    assert_ok(task_shut_down(test->catalog, withdrawn.task_id, "stop", &error));
+    load(test, days(0, 1), 2, true);
+    assert_ok(leader_prune(test->leader, &pruned.ticket, 1, &error));
+
+    g_autoptr(Follower) follower = follower_new(test->catalog);
+    follower->only_datasource = "t";
+    assert_int_equal(visible(test, follower).count, 2);
+    load(test, days(1, 1), 1, false);
+    assert_int_equal(visible(test, follower).count, 3);
+    assert_int_equal(timeline_select(follower->timeline, "u", ALL_TIME, LATEST, &test->arena).count, 0);
+}
+
 TEST(a_former_leader_can_change_nothing) {
     g_autoptr(TestCatalog) test = test_catalog_new();
     Attempt attempt = start_task(test, "t");
@@ -228,6 +248,7 @@ int main(void) {
         cmocka_unit_test(an_id_is_taken_once_and_stays_text),
         cmocka_unit_test(only_the_current_attempt_publishes_and_only_once),
         cmocka_unit_test(a_commit_is_either_withdrawn_or_live),
+        cmocka_unit_test(a_follower_of_one_datasource_reads_no_other),
         cmocka_unit_test(a_former_leader_can_change_nothing),
         cmocka_unit_test(appends_continue_the_partitions_of_the_current_version),
         cmocka_unit_test(a_follower_that_slept_through_a_pruned_drop_reads_everything_again),
