@@ -132,12 +132,9 @@ void segment_writer_has_all_paths(SegmentWriter *writer, size_t position) {
     writer->columns[position].has_all_paths = true;
 }
 
+/* Files that quote every field have "" for a missing number. */
 static bool is_blank(const Column *column) {
-    size_t null_count = 0;
-    for (size_t page = 0; page < column->page_count; page++)
-        null_count += column->pages[page].null_count;
-    return column->schema.type == TYPE_STRING && !column->schema.multi_value &&
-           null_count == column->row_count;
+    return column->schema.type == TYPE_STRING && !column->schema.multi_value && column->text_bytes == 0;
 }
 
 /* Refuses to write what the reader would refuse to open. */

@@ -71,7 +71,7 @@ typedef struct {
     const char *name;
     ValueType type;
     bool multi_value; /* a string column in which some row holds several values */
-    bool is_blank; /* a stored string column without any value, which may be of that type for want of one */
+    bool is_blank; /* a stored string column with only nulls and "", which may be text for want of values */
 } SchemaColumn;
 
 /* Makes `column` hold the values of `other` too. A blank column has no say in the type. */

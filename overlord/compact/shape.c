@@ -13,8 +13,10 @@ static void merge_columns(Shape *shape, Sightings sightings, Segment *const *seg
             continue;
         for (const SchemaColumn *column = schema.columns; column < schema.columns + schema.count; column++) {
             SchemaColumn *known = (SchemaColumn *)schema_find(shape->schema, column->name);
-            if (known && known->type != column->type && !known->is_blank && !column->is_blank)
+            if (known && known->type != column->type) {
                 known->type = schema_find(whole, column->name)->type;
+                known->is_blank = false;
+            }
         }
         schema_merge(arena, &shape->schema, schema);
         while (option_count < shape->schema.count) {

@@ -373,9 +373,11 @@ def test_a_column_without_values_has_no_say_in_the_type(henge, cluster, datasour
 
     def check():
         found = henge.rows(f"SELECT w FROM {datasource} ORDER BY __time")
-        assert typed([row["w"] for row in found]) == typed([None, *later])
+        is_nested = isinstance(later[0], list | dict)
+        values = [json.loads(row["w"] or "null") if is_nested else row["w"] for row in found]
+        assert typed(values) == typed([None, *later])
         assert henge.rows(f"SELECT COUNT(*) AS n FROM {datasource} WHERE w IS NULL") == [{"n": 1}]
-        if not isinstance(later[0], list | dict):
+        if not is_nested:
             assert henge.rows(f"SELECT MAX(w) AS w FROM {datasource}") == [{"w": later[1]}]
 
     if first == "discovery":
@@ -394,6 +396,25 @@ def test_a_column_without_values_has_no_say_in_the_type(henge, cluster, datasour
     interval = {"type": "interval", "interval": "2024/2025"}
     cluster.load({"type": "compact", "dataSource": datasource, "ioConfig": {"inputSpec": interval}})
     check()
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [([9, 10], [None, 9, 10]), ([9, "ten"], ["", "9", "ten"]), ([[9], [10]], ["[null]", "[9]", "[10]"])],
+)
+def test_quoted_empty_fields_have_no_say_in_the_type(henge, cluster, datasource, later, expected):
+    def values():
+        return typed([row["w"] for row in henge.rows(f"SELECT w FROM {datasource} ORDER BY __time")])
+
+    henge("load", henge.write(f"{datasource}.csv", f'"ts","w"\n"{D1}",""\n'))
+    for time, value in zip(["2024-03-01T01:00:00Z", D2], later, strict=True):
+        content = json.dumps({"ts": time, "w": value})
+        options = ["--type=w=string"] if isinstance(value, str) else []
+        henge("load", henge.write(f"{datasource}.json", content), "--append", *options)
+    assert values() == typed(expected)
+    interval = {"type": "interval", "interval": "2024-03-01/2024-03-02"}
+    cluster.load({"type": "compact", "dataSource": datasource, "ioConfig": {"inputSpec": interval}})
+    assert values() == typed(expected)
 
 
 def texts_in_tsv(texts):
