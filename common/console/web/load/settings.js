@@ -38,7 +38,9 @@ export function settingsForm(wishes, wish) {
   const ofColumns = { types: undefined, exclude: undefined, timeColumn: undefined, timeFormat: undefined };
   const controls = {
     dataSource: text("dataSource", (value) => value.trim()),
-    format: select(FORMATS, "", (format) => wish({ format, delimiter: undefined, backslashes: undefined, ...ofColumns })),
+    format: select(FORMATS, "", (format) =>
+      wish({ format, delimiter: undefined, backslashes: undefined, ...ofColumns }),
+    ),
     delimiter: text("delimiter", readDelimiter),
     header: select(
       [
