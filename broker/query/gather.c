@@ -6,6 +6,7 @@
 #include "common/exec/fragment.h"
 #include "common/exec/profile.h"
 #include "common/plan/join/settle.h"
+#include "common/plan/paging.h"
 #include "common/plan/rewrite.h"
 #include "common/plan/top.h"
 #include "common/vector/frame.h"
@@ -120,6 +121,12 @@ static Status run_first_pass(void *context, const Plan *plan, Batch *out, Error 
     return operator_collect(top, query->builder.arena, out, error);
 }
 
+static const Plan *after_first_passes(Query *query, const Plan *plan, bool will_run) {
+    FirstPass first_pass = {is_large, will_run ? run_first_pass : NULL, query};
+    plan = will_run ? plan_narrow_tops(&query->builder, plan, first_pass) : plan;
+    return plan_order_pages(&query->builder, plan, first_pass);
+}
+
 static double scanned_row_count(void *context, const ScanPlan *scan) {
     Query *query = context;
     ScanPlace place;
@@ -136,9 +143,7 @@ static Status fetch_side(void *context, const Plan *plan, Arena *arena, size_t m
                          bool *is_whole, Error *error) {
     Query *query = context;
     Operator *top;
-    TRY(distribute(query,
-                   plan_narrow_tops(&query->builder, plan, (FirstPass){is_large, run_first_pass, query}),
-                   &top, error));
+    TRY(distribute(query, after_first_passes(query, plan, true), &top, error));
     arena_append(query->builder.arena, query->first_passes, query->first_pass_count, top);
     return operator_collect_within(top, arena, most_bytes, out, is_whole, error);
 }
@@ -148,8 +153,5 @@ Status query_operators(Query *query, const Plan *plan, bool will_run, Operator *
     query->first_pass_count = 0;
     plan = plan_settle_joins(builder, plan_optimize(builder, plan),
                              (JoinHost){scanned_row_count, will_run ? fetch_side : NULL, query});
-    return distribute(query,
-                      will_run ? plan_narrow_tops(builder, plan, (FirstPass){is_large, run_first_pass, query})
-                               : plan,
-                      out, error);
+    return distribute(query, after_first_passes(query, plan, will_run), out, error);
 }

@@ -6,27 +6,19 @@
  */
 #pragma once
 
+#include "common/exec/cutoff.h"
 #include "common/exec/execution.h"
 #include "common/plan/plan.h"
 
 typedef struct Operator Operator;
-
-/* What a sort that keeps few rows tells the scan below it, so that pages which cannot place are not read. */
-typedef struct {
-    bool descending;
-    /* If not 0: the sort has no other key than perhaps the position, and keeps no more rows than this. */
-    uint64_t row_count;
-    /* No row with a key beyond this one is wanted. It starts at the far end, and only tightens. */
-    _Atomic int64_t key;
-} Cutoff;
 
 typedef struct {
     /* Optional. Opens the inputs, does what must come before the first batch, and sets worker_count.
      * Without it, the one input is opened and its worker count is taken over. */
     Status (*open)(Operator *self, Error *error);
     Status (*next)(Operator *self, size_t worker, Batch *out, Error *error);
-    /* Optional, before `open`: `column` is the first key of a sort above. */
-    void (*take_cutoff)(Operator *self, size_t column, Cutoff *cutoff);
+    /* Optional, before `open`: `keys`, of which there is at least one, are the first of a sort above. */
+    void (*take_cutoff)(Operator *self, CutoffKeys keys, Cutoff *cutoff);
     /* Optional, before `open`: where it is quicker, a batch may have constants for its time buckets, and for
      * every other column a summary. */
     void (*take_summary_needs)(Operator *self, const SummaryNeed *needs);

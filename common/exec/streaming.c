@@ -39,15 +39,15 @@ static Status filter_next(Operator *self, size_t worker, Batch *out, Error *erro
     }
 }
 
-void cutoff_pass_on(Operator *input, const Expr *key, Cutoff *cutoff) {
-    if (key->kind != EXPR_COLUMN || !input->kind->take_cutoff)
+void cutoff_pass_on(Operator *input, CutoffKeys keys, Cutoff *cutoff) {
+    if (keys.count == 0 || !input->kind->take_cutoff)
         return;
     cutoff->row_count = 0;
-    input->kind->take_cutoff(input, (size_t)key->only_column, cutoff);
+    input->kind->take_cutoff(input, keys, cutoff);
 }
 
-static void filter_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
-    cutoff_pass_on(self->inputs[0], &(Expr){EXPR_COLUMN, .only_column = (int)column}, cutoff);
+static void filter_take_cutoff(Operator *self, CutoffKeys keys, Cutoff *cutoff) {
+    cutoff_pass_on(self->inputs[0], keys, cutoff);
 }
 
 Operator *filter_new(Arena *arena, const Plan *plan, Execution *execution) {
@@ -67,11 +67,11 @@ static Status project_next(Operator *self, size_t worker, Batch *out, Error *err
     return projection_run(*(Projection *)own->state, out, &own->scratch, out, error);
 }
 
-static void project_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
-    const Expr *expr = self->plan->projections.items[column];
+static void project_take_cutoff(Operator *self, CutoffKeys keys, Cutoff *cutoff) {
     Operator *input = self->inputs[0];
-    if (expr->kind == EXPR_COLUMN && input->kind->take_cutoff)
-        input->kind->take_cutoff(input, (size_t)expr->only_column, cutoff);
+    keys = cutoff_keys_below(keys, self->plan->projections, input->plan->schema.count);
+    if (keys.count && input->kind->take_cutoff)
+        input->kind->take_cutoff(input, keys, cutoff);
 }
 
 Operator *project_new(Arena *arena, const Plan *plan, Execution *execution) {

@@ -9,6 +9,6 @@ Operator *project_new(Arena *arena, const Plan *plan, Execution *execution);
 Operator *limit_new(Arena *arena, const Plan *plan, Execution *execution);
 Operator *union_new(Arena *arena, const Plan *plan, Execution *execution);
 
-/* For an operator that drops or repeats rows, so that the count of the input's says nothing. `key` is on
- * those. */
-void cutoff_pass_on(Operator *input, const Expr *key, Cutoff *cutoff);
+/* For an operator that drops or repeats rows, so that the count of the input's says nothing. `keys` are among
+ * its columns. */
+void cutoff_pass_on(Operator *input, CutoffKeys keys, Cutoff *cutoff);

@@ -90,9 +90,12 @@ static Status unnest_next(Operator *self, size_t worker, Batch *out, Error *erro
     return STATUS_OK;
 }
 
-static void unnest_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
-    if (column > 0)
-        cutoff_pass_on(self->inputs[0], self->plan->projections.items[column], cutoff);
+static void unnest_take_cutoff(Operator *self, CutoffKeys keys, Cutoff *cutoff) {
+    for (size_t k = 0; k < keys.count; k++)
+        keys.count = keys.columns[k] == 0 ? k : keys.count;
+    Operator *input = self->inputs[0];
+    cutoff_pass_on(input, cutoff_keys_below(keys, self->plan->projections, input->plan->schema.count),
+                   cutoff);
 }
 
 Operator *unnest_new(Arena *arena, const Plan *plan, Execution *execution) {

@@ -109,6 +109,7 @@ typedef struct {
     const SortKey *keys;
     size_t key_count, partition_count;
     uint64_t limit;
+    bool is_arbitrary; /* no order was asked for, so any repeatable one will do: see paging.h */
 } SortPlan;
 
 typedef struct {

@@ -279,8 +279,10 @@ static const Plan *wanting_only(Builder *builder, const Plan *plan, uint64_t row
         return plan_project(builder, wanting_only(builder, plan->inputs[0], row_count), plan->projections);
     if (plan->kind != PLAN_SORT || (plan->sort.partition_count > 0 && plan->sort.limit != NO_LIMIT))
         return plan;
-    return plan_sort(builder, plan->inputs[0],
-                     (SortPlan){plan->sort.keys, plan->sort.key_count, 0, MIN(plan->sort.limit, row_count)});
+    SortPlan sort = plan->sort;
+    sort.partition_count = 0;
+    sort.limit = MIN(sort.limit, row_count);
+    return plan_sort(builder, plan->inputs[0], sort);
 }
 
 static const Plan *push(Builder *builder, const Plan *plan, ExprList conditions) {

@@ -42,8 +42,8 @@ static Status order_and_limit(Native *native, Error *error) {
     TRY(read_order_by(native, &keys, error));
     TRY(limit_from_json(native->spec, &limit, error));
     bool is_limited = limit.offset || limit.count != NO_LIMIT, is_inner = native->spec->parent;
-    bool paged = keys.count || order != ORDER_NONE ? is_limited || is_inner
-                                                   : is_limited && !comes_in_order(native->input.plan);
+    bool is_arbitrary = keys.count == 0 && order == ORDER_NONE;
+    bool paged = is_arbitrary ? is_limited && !comes_in_order(native->input.plan) : is_limited || is_inner;
     if (keys.count == 0 && (order != ORDER_NONE || paged))
         sort_keys_add(builder, &keys, relation_column(&native->input, TIME_COLUMN),
                       order == ORDER_DESCENDING);
@@ -53,7 +53,8 @@ static Status order_and_limit(Native *native, Error *error) {
     for (size_t i = 0; paged && !is_table && i < native->result.count; i++)
         sort_keys_add(builder, &keys, native->result.columns[i].expr, false);
     native->result.plan = plan_limit(
-        builder, plan_sort(builder, native->input.plan, (SortPlan){keys.items, keys.count, 0, NO_LIMIT}),
+        builder,
+        plan_sort(builder, native->input.plan, (SortPlan){keys.items, keys.count, 0, NO_LIMIT, is_arbitrary}),
         limit);
     return STATUS_OK;
 }

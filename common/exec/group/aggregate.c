@@ -141,7 +141,7 @@ static void brief_input(Aggregation *aggregation) {
     aggregation->cutoff = (Cutoff){.descending = true, .key = INT64_MIN};
     const Expr *value = plan->shedding.by_maximum ? plan->calls[0].args[0] : NULL;
     if (value && value->kind == EXPR_COLUMN && input->kind->take_cutoff)
-        input->kind->take_cutoff(input, (size_t)value->only_column, &aggregation->cutoff);
+        input->kind->take_cutoff(input, (CutoffKeys){{(size_t)value->only_column}, 1}, &aggregation->cutoff);
     if (aggregation->summary_needs && input->kind->take_summary_needs)
         input->kind->take_summary_needs(input, aggregation->summary_needs);
 }

@@ -15,6 +15,8 @@ typedef struct {
     BatchBuilder *held;
     JoinTable *table;
     atomic_size_t joining_count; /* workers that have started on left rows, and not seen their end */
+    const Cutoff *cutoff;        /* or NULL */
+    CutoffKeys cutoff_keys;      /* among the left columns */
 
     /* Once it has spilled. Then there is one worker, and the table is that of one bucket. */
     Arena spill_home, bucket_arena, left_arena;
@@ -26,6 +28,8 @@ typedef struct {
 typedef struct {
     Projection keys[2];
     Joiner *joiner;
+    Batch left;
+    uint64_t cutoff_version; /* of the last row that `left` has been compared with */
     bool has_ended, was_last;
 } Hand;
 
@@ -143,6 +147,18 @@ static Status next_left(Join *join, size_t worker, Batch *out, Error *error) {
     return STATUS_OK;
 }
 
+/* A left row may have a million matches, so each is given up as soon as it cannot place. */
+static Status drop_late_rows(Join *join, size_t worker, Hand *hand, Arena *arena, Error *error) {
+    uint64_t version = join->cutoff ? join->cutoff->last_rows[worker].version : 0;
+    if (version == hand->cutoff_version || !join_table_repeats_rows(join->table))
+        return STATUS_OK;
+    hand->cutoff_version = version;
+    uint8_t *late = arena_zeroed(arena, uint8_t, hand->left.row_count);
+    TRY(cutoff_flag_late_rows(join->cutoff, worker, join->cutoff_keys, &hand->left, arena, late, error));
+    joiner_drop_rows(hand->joiner, late);
+    return STATUS_OK;
+}
+
 /* The worker that is last to see the end of the left rows knows which right rows found no match. */
 static Status next_of_table(Join *join, size_t worker, Arena *home, Batch *out, Error *error) {
     Arena *arena = &join->base.workers[worker].scratch;
@@ -155,16 +171,17 @@ static Status next_of_table(Join *join, size_t worker, Arena *home, Batch *out, 
         arena_reset(arena);
         if (!joiner_is_done(hand->joiner)) {
             TRY(execution_check(join->base.execution, error));
+            TRY(drop_late_rows(join, worker, hand, arena, error));
             TRY(joiner_next(hand->joiner, arena, out, error));
             continue;
         }
-        Batch left;
-        TRY(next_left(join, worker, &left, error));
-        hand->has_ended = left.row_count == 0;
+        TRY(next_left(join, worker, &hand->left, error));
+        hand->cutoff_version = 0;
+        hand->has_ended = hand->left.row_count == 0;
         if (hand->has_ended)
             hand->was_last = --join->joining_count == 0;
         else
-            TRY(joiner_start(hand->joiner, &left, error));
+            TRY(joiner_start(hand->joiner, &hand->left, error));
     }
     if (hand->was_last)
         *out = join_table_leftovers(join->table, arena);
@@ -195,11 +212,14 @@ static Status join_next(Operator *self, size_t worker, Batch *out, Error *error)
 }
 
 /* Without some left rows, right ones would pass for unmatched. */
-static void join_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
-    const Expr *key = self->plan->join.outputs.items[column];
-    if (!join_keeps_right_rows(self->plan->join.kind) &&
-        expr_side(key, self->plan->inputs[LEFT]->schema.count) == SIDE_LEFT)
-        cutoff_pass_on(self->inputs[LEFT], key, cutoff);
+static void join_take_cutoff(Operator *self, CutoffKeys keys, Cutoff *cutoff) {
+    Join *join = (Join *)self;
+    if (join_keeps_right_rows(self->plan->join.kind))
+        return;
+    join->cutoff_keys =
+        cutoff_keys_below(keys, self->plan->join.outputs, self->plan->inputs[LEFT]->schema.count);
+    join->cutoff = join->cutoff_keys.count && cutoff->last_rows ? cutoff : NULL;
+    cutoff_pass_on(self->inputs[LEFT], join->cutoff_keys, cutoff);
 }
 
 Operator *join_new(Arena *arena, const Plan *plan, Execution *execution) {

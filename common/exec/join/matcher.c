@@ -227,6 +227,11 @@ Status probe_start(Probe *probe, const Batch *left, Arena *arena, Error *error) 
 
 bool probe_is_done(const Probe *probe) { return probe->next == probe->count; }
 
+void probe_drop_rows(Probe *probe, const uint8_t *flags) {
+    for (size_t i = probe->next; probe->matcher->starts && i < probe->count; i++)
+        probe->ends[i] = flags[probe->rows[i]] ? probe->starts[i] : probe->ends[i];
+}
+
 static Pairs only_candidates(Probe *probe) {
     Pairs pairs = {probe->rows, probe->row_keys, probe->count};
     const uint32_t *rows = probe->matcher->rows;

@@ -29,6 +29,9 @@ Probe *probe_new(Arena *home, const Matcher *matcher);
 MUST_USE Status probe_start(Probe *probe, const Batch *left, Arena *arena, Error *error);
 bool probe_is_done(const Probe *probe);
 
+/* Tries no more candidates for the left rows that have a flag, unless each key has just one. */
+void probe_drop_rows(Probe *probe, const uint8_t *flags);
+
 /* In the order of their left rows. */
 typedef struct {
     uint32_t *left, *right;

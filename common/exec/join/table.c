@@ -118,6 +118,10 @@ static Batch assemble(const JoinTable *table, const Batch *left, const Vector *a
     return out;
 }
 
+bool join_table_repeats_rows(const JoinTable *table) {
+    return table->plan->join.kind < JOIN_SINGLE && !matcher_is_unique(table->matchers[0]);
+}
+
 Batch join_table_leftovers(JoinTable *table, Arena *arena) {
     Pairs pairs = {.right = arena_array(arena, uint32_t, BATCH_ROWS)};
     while (table->matched && pairs.count == 0) {
@@ -151,6 +155,12 @@ Status joiner_start(Joiner *joiner, const Batch *left, Error *error) {
 }
 
 bool joiner_is_done(const Joiner *joiner) { return joiner->is_done; }
+
+void joiner_drop_rows(Joiner *joiner, const uint8_t *flags) {
+    for (size_t row = 0; row < joiner->left.row_count; row++)
+        joiner->matched[row] |= flags[row];
+    probe_drop_rows(joiner->probes[0], flags);
+}
 
 /* Threads share these flags, so each is written only once. */
 static void note_right_rows(JoinTable *table, Pairs pairs) {

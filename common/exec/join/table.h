@@ -16,6 +16,9 @@ typedef struct JoinTable JoinTable;
 MUST_USE Status join_table_new(Arena *home, const Plan *join, const JoinTerms *terms, BatchBuilder *rows,
                                bool outlives_readers, Execution *execution, JoinTable **out, Error *error);
 
+/* Whether it may yield many rows for one left row. */
+bool join_table_repeats_rows(const JoinTable *table);
+
 /* Once every left row has been through: some of the right rows that none matched, if the join keeps them. */
 Batch join_table_leftovers(JoinTable *table, Arena *arena);
 
@@ -27,6 +30,9 @@ Joiner *joiner_new(Arena *home, JoinTable *table);
 /* The joiner uses `left` until it is done. */
 MUST_USE Status joiner_start(Joiner *joiner, const Batch *left, Error *error);
 bool joiner_is_done(const Joiner *joiner);
+
+/* If the table repeats rows: yields no more for the left rows that have a flag. */
+void joiner_drop_rows(Joiner *joiner, const uint8_t *flags);
 
 /* Does a bounded amount of work, and so may yield no rows before it is done. */
 MUST_USE Status joiner_next(Joiner *joiner, Arena *arena, Batch *out, Error *error);

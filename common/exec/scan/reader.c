@@ -16,7 +16,7 @@ void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_
     reader->visit++;
     reader->time = segment_time(segment);
     reader->time_reader = column_reader_new(arena, reader->time);
-    reader->first_position = (int64_t)((uint64_t)label << 32);
+    reader->first_position = row_position(label, 0);
 }
 
 void segment_reader_prefetch(const SegmentReader *reader, const Segment *const *segments, size_t count) {

@@ -30,6 +30,10 @@ typedef struct {
 
 SegmentReader segment_reader_new(Arena *home, const ScanPlan *scan);
 
+static inline int64_t row_position(uint32_t label, size_t row) {
+    return (int64_t)((uint64_t)label << 32 | row);
+}
+
 /* What it needs for the segment comes from `arena`. `label` becomes the high half of its positions. */
 void segment_reader_enter(SegmentReader *reader, const Segment *segment, uint32_t label, Arena *arena);
 

@@ -30,6 +30,7 @@ typedef struct {
     Cutoff *cutoff;
     size_t cutoff_read;
     bool by_time;                     /* the cutoff is on time, so pages are scanned from its near end */
+    bool by_position;                 /* and then on the position, both ascending */
     const SummaryNeed *summary_needs; /* NULL unless summaries will do */
 } Scan;
 
@@ -89,7 +90,9 @@ static PageSpan span_of(const SegmentSlice *slice) {
 
 static int earlier_first(const void *left, const void *right) {
     const PageSpan *a = left, *b = right;
-    return (a->span.start > b->span.start) - (a->span.start < b->span.start);
+    if (a->span.start == b->span.start)
+        return (a->label > b->label) - (a->label < b->label);
+    return a->span.start > b->span.start ? 1 : -1;
 }
 
 static int later_first(const void *left, const void *right) {
@@ -97,14 +100,16 @@ static int later_first(const void *left, const void *right) {
     return (a->span.end < b->span.end) - (a->span.end > b->span.end);
 }
 
-static void scan_take_cutoff(Operator *self, size_t column, Cutoff *cutoff) {
+static void scan_take_cutoff(Operator *self, CutoffKeys keys, Cutoff *cutoff) {
     Scan *scan = (Scan *)self;
-    const Read *read = &self->plan->scan.reads[column];
+    const Read *reads = self->plan->scan.reads, *read = &reads[keys.columns[0]];
     if (!read_is_of_column(read) || type_is_text(read->column.type))
         return;
     scan->cutoff = cutoff;
-    scan->cutoff_read = column;
+    scan->cutoff_read = keys.columns[0];
     scan->by_time = g_str_equal(read->column.name, TIME_COLUMN);
+    scan->by_position = scan->by_time && keys.count > 1 && reads[keys.columns[1]].kind == READ_POSITION &&
+                        !cutoff->descending && !cutoff->order[1].descending;
 }
 
 static void scan_take_summary_needs(Operator *self, const SummaryNeed *needs) {
@@ -186,6 +191,13 @@ static bool beyond(const Cutoff *cutoff, int64_t min, int64_t max) {
     /* A margin of one key lets -0.0 and 0.0 tie. */
     int64_t key = cutoff->key;
     return cutoff->descending ? max < key && max + 1 < key : min > key && min - 1 > key;
+}
+
+/* Where all rows have one time, as in a table that was loaded without any, only positions can tell. */
+static bool page_is_placed_late(const Scan *scan, size_t worker, const PageSpan *span, size_t page) {
+    const Value *last = scan->by_position ? scan->cutoff->last_rows[worker].keys : NULL;
+    return last && page_times(span->segment, page).start >= last[0].as_long &&
+           row_position(span->label, page * PAGE_ROWS) > last[1].as_long;
 }
 
 static bool page_cannot_place(const Scan *scan, ScanCursor *cursor) {
@@ -330,7 +342,10 @@ static Status find_rows(Scan *scan, Worker *own, Error *error) {
         size_t index = cursor->unit++ - cursor->span->first_unit;
         cursor->page =
             cursor->span->first_page + (backward(scan) ? cursor->span->page_count - 1 - index : index);
-        TRY(choose_rows(scan, own, error));
+        if (page_is_placed_late(scan, (size_t)(own - scan->base.workers), cursor->span, cursor->page))
+            own->counters.pages_skipped++;
+        else
+            TRY(choose_rows(scan, own, error));
     }
     return STATUS_OK;
 }

@@ -15,8 +15,8 @@ typedef struct {
     Projection columns;
     HeldRows *rows, *spare, *previous;
     size_t trim_at_count;
-    Value *last;     /* NULL until the limit has been reached, and then the keys of the last row within it */
-    Arena last_text; /* holds them */
+    LastRow *last;
+    Arena last_text;             /* holds its keys */
     const Dictionary *sought_in; /* the dictionary, if any, in which `ids_within` stand for the first */
     KeyRange ids_within;
     SpillFile spill;
@@ -29,6 +29,7 @@ typedef struct {
     SortLayout layout;
     ExprList columns;
     Cutoff cutoff;
+    LastRow *last_rows;
     Run *runs; /* of all workers */
     size_t run_count;
     Trimmer trimmer;
@@ -52,6 +53,7 @@ static Sorter *sorter_of(Sort *sort, size_t worker) {
                            held_rows_new(home, &sort->layout),
                            held_rows_new(home, &sort->layout),
                            sort->layout.plan->limit,
+                           &sort->last_rows[worker],
                            .spill.spill_area = sort->base.execution->spill_area};
         arena_defer(home, sorter_clear, sorter);
     }
@@ -85,9 +87,9 @@ static size_t rows_within(const Vector *keys, size_t count, Value last, bool des
 static size_t ids_within(Sorter *sorter, const Vector *keys, size_t count, bool descending, uint32_t *rows) {
     if (sorter->sought_in != keys->dictionary) {
         bool equal = true;
-        int64_t id = sorter->last->is_null
+        int64_t id = sorter->last->keys->is_null
                          ? 0
-                         : keys->dictionary->seek(keys->dictionary, sorter->last->as_text, &equal);
+                         : keys->dictionary->seek(keys->dictionary, sorter->last->keys->as_text, &equal);
         sorter->ids_within = descending ? (KeyRange){id, UINT32_MAX} : (KeyRange){0, id - !equal};
         sorter->sought_in = keys->dictionary;
     }
@@ -111,12 +113,12 @@ static Status drop_rows_past_last(const Sort *sort, Sorter *sorter, Batch *rows,
         if (!by_id)
             TRY(vector_flatten(keys, rows->row_count, arena, error));
         size_t count = by_id ? ids_within(sorter, keys, rows->row_count, descending, within)
-                             : rows_within(keys, rows->row_count, sorter->last[k], descending, within);
+                             : rows_within(keys, rows->row_count, sorter->last->keys[k], descending, within);
         if (count < rows->row_count)
             *rows = count ? batch_take(rows, within, count, arena) : (Batch){0};
         if (count == 0 || by_id ||
-            rows_within(&rows->columns[sort->layout.key_columns[k]], count, sorter->last[k], !descending,
-                        within) < count)
+            rows_within(&rows->columns[sort->layout.key_columns[k]], count, sorter->last->keys[k],
+                        !descending, within) < count)
             break;
     }
     return STATUS_OK;
@@ -124,15 +126,16 @@ static Status drop_rows_past_last(const Sort *sort, Sorter *sorter, Batch *rows,
 
 static void note_last(Sort *sort, Sorter *sorter, const Batch *rows, size_t row) {
     arena_reset(&sorter->last_text);
-    sorter->last = arena_array(&sorter->last_text, Value, sort->layout.plan->key_count);
+    Value *keys = arena_array(&sorter->last_text, Value, sort->layout.plan->key_count);
+    *sorter->last = (LastRow){keys, sorter->last->version + 1};
     for (size_t k = 0; k < sort->layout.plan->key_count; k++) {
-        Value *key = &sorter->last[k];
+        Value *key = &keys[k];
         *key = vector_value(&rows->columns[sort->layout.key_columns[k]], row);
         if (type_is_text(key->type))
             key->as_text = arena_text(&sorter->last_text, key->as_text);
     }
     sorter->sought_in = NULL;
-    Value last = sorter->last[0];
+    Value last = keys[0];
     if (last.is_null || type_is_text(last.type))
         return;
     int64_t key = key_of(last), known = sort->cutoff.key;
@@ -208,7 +211,7 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
     arena_reset(arena);
     Batch rows;
     TRY(projection_run(sorter->columns, batch, arena, &rows, error));
-    if (sorter->last)
+    if (sorter->last->keys)
         TRY(drop_rows_past_last(sort, sorter, &rows, arena, error));
     const SortPlan *plan = sort->layout.plan;
     if (plan->partition_count == 0 && plan->limit < rows.row_count / 2)
@@ -227,18 +230,23 @@ static Status take_rows(void *context, size_t worker, const Batch *batch, Error 
 
 static void offer_cutoff(Sort *sort) {
     const SortPlan *plan = sort->layout.plan;
-    const Expr *first = plan->keys[0].expr;
+    CutoffKeys keys = {0};
+    for (; keys.count < MIN(plan->key_count, MOST_CUTOFF_KEYS) &&
+           plan->keys[keys.count].expr->kind == EXPR_COLUMN;
+         keys.count++)
+        keys.columns[keys.count] = (size_t)plan->keys[keys.count].expr->only_column;
     Operator *input = sort->base.inputs[0];
     sort->cutoff.descending = plan->keys[0].descending;
     sort->cutoff.key = sort->cutoff.descending ? INT64_MIN : INT64_MAX;
-    if (plan->limit == NO_LIMIT || plan->partition_count || first->kind != EXPR_COLUMN ||
-        !input->kind->take_cutoff)
+    if (plan->limit == NO_LIMIT || plan->partition_count || keys.count == 0 || !input->kind->take_cutoff)
         return;
     const SortKey *last = &plan->keys[plan->key_count - 1];
     if (plan->key_count == 1 || (plan->key_count == 2 && last->descending == sort->cutoff.descending &&
                                  plan_is_position(input->plan, last->expr)))
         sort->cutoff.row_count = plan->limit;
-    input->kind->take_cutoff(input, (size_t)first->only_column, &sort->cutoff);
+    sort->cutoff.order = plan->keys;
+    sort->cutoff.last_rows = sort->last_rows;
+    input->kind->take_cutoff(input, keys, &sort->cutoff);
 }
 
 static void sort_piece(Sort *sort, Arena *arena) {
@@ -316,6 +324,7 @@ static Status sort_next(Operator *self, size_t worker, Batch *out, Error *error)
 Operator *sort_new(Arena *arena, const Plan *plan, Execution *execution) {
     static const OperatorKind kind = {.open = sort_open, .next = sort_next};
     Sort *sort = operator_new(arena, sizeof *sort, &kind, plan, execution);
+    sort->last_rows = arena_zeroed(arena, LastRow, execution->thread_count);
     Builder builder = {arena};
     sort->columns = plan_columns(&builder, plan, plan->schema.count);
     sort->layout = (SortLayout){&plan->sort, .key_columns = arena_array(arena, size_t, plan->sort.key_count),

@@ -143,13 +143,13 @@ static void bind_order_and_limit(Binder *binder, const SqlScope *scope, const Se
                       PLAN_COLUMN_LIMIT);
     LimitPlan limit = {bind_row_count(binder, select->offset, "OFFSET", 0),
                        bind_row_count(binder, select->limit, "LIMIT", NO_LIMIT)};
-    bool is_limited = select->limit || select->offset;
+    bool is_limited = select->limit || select->offset, is_arbitrary = keys.count == 0;
     if (keys.count > 0 ? is_limited || binder->may_be_paged : is_limited && !rows->in_order)
         break_ties(binder, rows, outputs, &keys);
     if (keys.count > 0)
-        *rows = (SqlRelation){
-            plan_sort(binder->builder, rows->plan, (SortPlan){keys.items, keys.count, 0, NO_LIMIT}),
-            .in_order = true};
+        *rows = (SqlRelation){plan_sort(binder->builder, rows->plan,
+                                        (SortPlan){keys.items, keys.count, 0, NO_LIMIT, is_arbitrary}),
+                              .in_order = true};
     rows->plan = plan_limit(binder->builder, rows->plan, limit);
 }
 
@@ -181,7 +181,7 @@ static void bind_outputs(Binder *binder, SqlScope scope, Outputs outputs, bool w
             outputs.items[i].value = bind_expression(binder, &scope, outputs.items[i].node);
 }
 
-/* Rows without an identity, such as a join's, are paged by time first, which lets a scan stop early. */
+/* Rows without an identity, such as a join's, tie in time less often than in most columns. */
 static void identify_by_time(Builder *builder, SqlRelation *rows) {
     rows->has_ties = true;
     for (size_t c = 0; c < rows->count; c++)
