@@ -79,15 +79,15 @@ static const Expr *fitted(const Filter *filter, const Expr *value) {
     if (type_is_nested(value->type) || type == TYPE_JSON)
         return value;
     type = type_element(type);
-    int64_t whole;
     if (type == TYPE_STRING || (type == TYPE_LONG && value->type == TYPE_LONG))
         return value;
-    if (type == TYPE_LONG && value->type == TYPE_STRING && long_parse(value->value.as_text, &whole))
-        return expr_long(builder, whole);
+    WholePart part;
+    if (type == TYPE_LONG && value->type == TYPE_STRING && whole_part_of_text(value->value.as_text, &part))
+        return part.rest_sign ? value : expr_long(builder, part.whole);
     value = expr_cast_as_is(builder, value, type == TYPE_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE);
     if (expr_is_null(value))
         return NULL;
-    whole = long_of_double(value->value.as_double);
+    int64_t whole = long_of_double(value->value.as_double);
     return type == TYPE_LONG && (double)whole == value->value.as_double && whole != INT64_MAX
                ? expr_long(builder, whole)
                : value;

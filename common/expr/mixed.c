@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/base/text/number.h"
 #include "common/expr/evaluate.h"
 
 const Expr *expr_kept_exact(Builder *builder, const Expr *value, ValueType type, const char *column,
@@ -45,6 +46,13 @@ static bool has_only_small_constants(const Expr *const *doubles, size_t count) {
     return has_constant;
 }
 
+/* Such as '7.00000000000000000001'. */
+static bool is_rounded_to_whole(const Expr *string, const Expr *real) {
+    WholePart part;
+    return string->kind == EXPR_CONSTANT && whole_part_of_text(string->value.as_text, &part) &&
+           part.rest_sign && real->value.as_double == trunc(real->value.as_double);
+}
+
 static const Expr **cast_all(Builder *builder, const Expr *const *args, size_t count, ValueType type) {
     const Expr **cast = arena_array(builder->arena, const Expr *, count);
     for (size_t i = 0; i < count; i++)
@@ -52,7 +60,7 @@ static const Expr **cast_all(Builder *builder, const Expr *const *args, size_t c
     return cast;
 }
 
-/* Doubles keep a string's fraction, and longs decide where the doubles are equal. */
+/* The string's whole part decides, and where that ties, what is left of it. */
 const Expr *expr_compare_mixed(Builder *builder, const char *name, const Expr *const *args,
                                size_t arg_count) {
     static const char *const equalities[] = {"equal", "same", "in", NULL}, *const orders[] = {
@@ -63,12 +71,28 @@ const Expr *expr_compare_mixed(Builder *builder, const char *name, const Expr *c
         !(g_strv_contains(equalities, name) || g_strv_contains(orders, name)))
         return NULL;
     const Expr **doubles = cast_all(builder, args, arg_count, TYPE_DOUBLE);
-    if (has_only_small_constants(doubles, arg_count))
+    size_t at = 0;
+    while (args[at]->type != TYPE_STRING || expr_is_null(args[at]))
+        at++;
+    if (has_only_small_constants(doubles, arg_count) && !is_rounded_to_whole(args[at], doubles[at]))
         return NULL;
-    const Expr *roughly = expr_apply(builder, name, doubles, arg_count);
-    const Expr *finely = expr_apply(builder, name, cast_all(builder, args, arg_count, TYPE_LONG), arg_count);
-    if (g_strv_contains(equalities, name))
-        return expr_call_as_is(builder, "and", roughly, finely);
-    return expr_call_as_is(builder, "case", expr_apply(builder, "equal", doubles, arg_count), finely,
-                           expr_long(builder, 1), roughly);
+    const Expr *zero = expr_long(builder, 0), *otherwise = expr_long(builder, 1),
+               *rest = expr_call(builder, "rest_sign", args[at]),
+               **longs = arena_copy(builder->arena, args, arg_count * sizeof *args);
+    longs[at] = expr_call(builder, "whole_part", args[at]);
+    const Expr *finely = expr_apply(builder, name, longs, arg_count);
+    if (g_strv_contains(equalities, name)) {
+        const Expr *is_whole = expr_call_as_is(builder, "equal", rest, zero);
+        if (g_str_equal(name, "same"))
+            is_whole = expr_call_as_is(builder, "or", expr_call_as_is(builder, "is_null", rest), is_whole);
+        /* A condition would ask each half of an "and" of any value of a row, and not both of the same. */
+        if (is_whole->list_source)
+            is_whole =
+                expr_call_as_is(builder, "greater", expr_call_as_is(builder, "and", finely, is_whole), zero);
+        return expr_call_as_is(builder, "and", finely, is_whole);
+    }
+    const Expr *by_rest =
+        at ? expr_call_as_is(builder, name, zero, rest) : expr_call_as_is(builder, name, rest, zero);
+    return expr_call_as_is(builder, "case", expr_apply(builder, "equal", longs, arg_count), by_rest,
+                           otherwise, finely);
 }

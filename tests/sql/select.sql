@@ -175,6 +175,48 @@ FROM (VALUES ('9007199254740992', 9007199254740993), ('9007199254740993', 900719
 => [false, false, false, true, true, false]
 => [null, null, null, null, null, null]
 
+SELECT s < n, s = n, n < s, s IS NOT DISTINCT FROM n, n IN (s, 7)
+FROM (VALUES ('9223372036854775808', 9223372036854775807), ('9223372036854775807.0', 9223372036854775807),
+             ('-9223372036854775809', -9223372036854775807 - 1), ('-9223372036854775808.0', -9223372036854775807 - 1),
+             ('9007199254740993.0', 9007199254740992), (' 90071992547409.93e2 ', 9007199254740993),
+             ('9007199254740992.5', 9007199254740992), ('-9007199254740992.5', -9007199254740992),
+             ('9e18', 9000000000000000000), ('-1e-99999999999999999999', 0), ('0e99999999999999999999', 0),
+             ('Infinity', 9223372036854775807), ('x', NULL)) t(s, n)
+=> [false, false, true, false, false]
+=> [false, true, false, true, true]
+=> [true, false, false, false, false]
+=> [false, true, false, true, true]
+=> [false, false, true, false, false]
+=> [false, true, false, true, true]
+=> [false, false, true, false, false]
+=> [true, false, false, false, false]
+=> [false, true, false, true, true]
+=> [true, false, false, false, false]
+=> [false, true, false, true, true]
+=> [false, false, true, false, false]
+=> [null, null, null, true, null]
+
+SELECT '9223372036854775808' > 9223372036854775807, '9007199254740993.0' = 9007199254740992,
+       '9007199254740992.5' IN (1, 9007199254740992), '4503599627370496.5' > 4503599627370496
+=> [true, false, false, true]
+
+SELECT id FROM ids WHERE id = '9007199254740993.0' OR id = '9007199254740992.5'
+=> [9007199254740993]
+
+SELECT id FROM ids WHERE id > '9007199254740992.5' AND id < '9223372036854775808'
+=> [9007199254740993]
+
+SELECT id FROM ids WHERE id IN ('9007199254740993.0', '9007199254740992.5', '0.5')
+=> [9007199254740993]
+
+SELECT CAST('9007199254740993.9' AS BIGINT), CAST('9223372036854775807.0' AS BIGINT),
+       CAST('-9223372036854775809' AS BIGINT)
+=> [9007199254740993, 9223372036854775807, null]
+
+-- A row with several values matches only if one of them does.
+SELECT n FROM (VALUES 5, 7) t(n) WHERE ARRAY_TO_MV(ARRAY['5.5', '7']) = n
+=> [7]
+
 -- Nor is a long rounded for standing in one column with doubles.
 SELECT id FROM ids UNION ALL SELECT price FROM sales
 !! Plan validation failed: the column "id" mixes longs and doubles

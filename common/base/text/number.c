@@ -154,10 +154,61 @@ bool long_of_text(Text text, int64_t *out) {
     double real;
     bool valid = double_of_text(text, &real) && real >= -0x1p63 && real < 0x1p63;
     *out = long_of_double(real);
+    WholePart part;
+    if (fabs(real) >= 0x1p52 && fabs(real) <= 0x1p63 && whole_part_of_text(text, &part)) {
+        *out = part.whole;
+        valid = part.rest_sign == 0 || (part.whole != INT64_MAX && part.whole != INT64_MIN);
+    }
     return valid;
 }
 
 bool double_of_text(Text text, double *out) {
     *out = 0;
     return double_parse(trimmed(text), out);
+}
+
+/* Of digits with an optional point and exponent. A magnitude beyond `most` is that, with a rest. */
+static uint64_t whole_magnitude(Text text, uint64_t most, bool *has_rest) {
+    size_t end = 0;
+    while (end < text.size && is_digit(text.data[end]))
+        end++;
+    int64_t whole_digits = (int64_t)end, exponent = 0;
+    while (end < text.size && g_ascii_tolower(text.data[end]) != 'e')
+        end++;
+    if (end < text.size && !long_parse((Text){text.data + end + 1, text.size - end - 1}, &exponent))
+        exponent = text.data[end + 1] == '-' ? INT64_MIN : INT64_MAX;
+    whole_digits += CLAMP(exponent, INT64_MIN / 2, INT64_MAX / 2);
+
+    __uint128_t magnitude = 0;
+    *has_rest = false;
+    for (size_t at = 0; at < end && magnitude <= most; at++) {
+        if (text.data[at] == '.')
+            continue;
+        if (whole_digits-- > 0)
+            magnitude = magnitude * 10 + (unsigned)(text.data[at] - '0');
+        else
+            *has_rest |= text.data[at] != '0';
+    }
+    for (; whole_digits > 0 && magnitude > 0 && magnitude <= most; whole_digits--)
+        magnitude *= 10;
+    *has_rest |= magnitude > most;
+    return (uint64_t)MIN(magnitude, most);
+}
+
+bool whole_part_of_text(Text text, WholePart *out) {
+    text = trimmed(text);
+    *out = (WholePart){0};
+    if (long_parse(text, &out->whole))
+        return true;
+    double real;
+    if (!double_parse(text, &real))
+        return false;
+    bool negative = text.data[0] == '-' && !isnan(real), has_rest = true;
+    size_t start = sign_size(text, 0);
+    uint64_t most = (uint64_t)INT64_MAX + negative;
+    uint64_t magnitude = isfinite(real)
+                             ? whole_magnitude((Text){text.data + start, text.size - start}, most, &has_rest)
+                             : most;
+    *out = (WholePart){(int64_t)(negative ? -magnitude : magnitude), negative ? -has_rest : has_rest};
+    return true;
 }

@@ -16,6 +16,15 @@ bool double_parse(Text text, double *out);
 bool long_of_text(Text text, int64_t *out);
 bool double_of_text(Text text, double *out);
 
+/* The exact value of a string that double_of_text takes, as the nearest long toward zero and the side of that
+ * on which the value lies. NaN is above all. */
+typedef struct {
+    int64_t whole;
+    int rest_sign;
+} WholePart;
+
+bool whole_part_of_text(Text text, WholePart *out);
+
 /* These need room for NUMBER_TEXT_BYTES. They write no NUL, and return the size. */
 size_t long_format(int64_t value, char *out);
 

@@ -63,6 +63,19 @@ KERNEL(to_boolean) {
     return STATUS_OK;
 }
 
+static Status take_whole_parts(const Call *call, bool wants_rest, Vector *out) {
+    for (size_t i = 0; i < call->count; i++) {
+        WholePart part;
+        if (!whole_part_of_text(call->args[0].texts[i], &part))
+            call_nulls(call, out)[i] = 1;
+        out->longs[i] = wants_rest ? part.rest_sign : part.whole;
+    }
+    return STATUS_OK;
+}
+
+KERNEL(whole_part) { return take_whole_parts(call, false, out); }
+KERNEL(rest_sign) { return take_whole_parts(call, true, out); }
+
 const ScalarFunction PER_ISA(cast_functions)[] = {
     {{"to_long", {ARG_ANY}, .result = TYPE_LONG}, .run = to_long},
     {{"to_double", {ARG_LONG}, .result = TYPE_DOUBLE}, .run = to_double, .monotone = true},
@@ -70,5 +83,7 @@ const ScalarFunction PER_ISA(cast_functions)[] = {
     {{"to_float", {ARG_DOUBLE}, .result = TYPE_FLOAT}, .run = to_float},
     {{"to_string", {ARG_ANY}, .result = TYPE_STRING}, .run = to_string},
     {{"to_boolean", {ARG_ANY}}, .run = to_boolean, .predicate = true},
+    {{"whole_part", {ARG_STRING}, .result = TYPE_LONG}, .run = whole_part},
+    {{"rest_sign", {ARG_STRING}, .result = TYPE_LONG}, .run = rest_sign},
     {{0}},
 };

@@ -72,6 +72,14 @@ static Typed row_in_rows(const SqlCall *call) {
     return call_result(call, expr_apply(call->builder, "or", matches.items, matches.count));
 }
 
+/* A string with a fraction equals no long, even if a double would round it to one. */
+static const Expr *as_number_among_longs(Builder *builder, const Expr *string) {
+    WholePart part;
+    if (!whole_part_of_text(string->value.as_text, &part))
+        return string;
+    return expr_constant(builder, part.rest_sign ? value_double(0.5) : value_long(part.whole));
+}
+
 /* The same as an OR of equalities. Constants go into one set for each type that they are compared in. */
 static const Expr *value_in(const SqlCall *call, const SqlNode *subject_node, SqlNodes candidates) {
     Binder *binder = call->binder;
@@ -87,6 +95,8 @@ static const Expr *value_in(const SqlCall *call, const SqlNode *subject_node, Sq
             expr_list_add(call->builder, &tests, typed_compare(binder, "equal", subject, candidate));
             continue;
         }
+        if (subject.expr->type == TYPE_LONG && candidate.expr->type == TYPE_STRING)
+            candidate.expr = as_number_among_longs(call->builder, candidate.expr);
         ValueType type = candidate.expr->type;
         if (type != subject.expr->type && !(type == TYPE_LONG && subject.expr->type == TYPE_STRING))
             type = TYPE_DOUBLE;

@@ -69,3 +69,16 @@ def test_inline_rows_are_not_rounded(cluster):
 def test_native_filters_tell_long_ids_in_strings_apart(cluster, datasource, test):
     cluster.load(inline_spec(datasource, [{"ts": D1, "id": str(id)} for id in (WIDE - 1, WIDE, 1.5)]))
     assert rows_of(cluster, datasource, "id", filter=test) == [(str(WIDE),)]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        {"type": "selector", "value": f"{WIDE}.0"},
+        {"type": "in", "values": [f"{WIDE - 1}.5", f"{WIDE}0e-1"]},
+        {"type": "bound", "ordering": "numeric", "lower": f"{WIDE - 1}.5", "upper": str(2**63)},
+    ],
+)
+def test_native_filters_read_every_digit_of_a_string(cluster, datasource, test):
+    append(cluster, datasource, "long", {"below": WIDE - 1, "wide": WIDE})
+    assert rows_of(cluster, datasource, "v", filter=test | {"dimension": "v"}) == [(WIDE,)]
