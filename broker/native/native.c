@@ -76,19 +76,6 @@ Status native_selection(const Native *native, Selection *out, Error *error) {
     return STATUS_OK;
 }
 
-/* These would change the answer, so they cannot be ignored like the keys that tune Druid. */
-static Status refuse_context(const Field *context, Error *error) {
-    static const char *const lacking[] = {"bySegment", "realtimeSegmentsOnly"};
-    for (size_t i = 0; i < G_N_ELEMENTS(lacking); i++) {
-        bool is_set = false;
-        TRY(field_optional_bool(context, lacking[i], &is_set, error));
-        if (is_set)
-            return field_error(context, error, STATUS_UNSUPPORTED, "Henge does not support \"%s\"",
-                               lacking[i]);
-    }
-    return STATUS_OK;
-}
-
 static Status plan_native(Query *query, QueryOutput *out, Error *error) {
     size_t row;
     TRY(read_type(&query->root, &row, error));
@@ -97,9 +84,12 @@ static Status plan_native(Query *query, QueryOutput *out, Error *error) {
         return key_log_check(&query->root, error);
     }
     Native *native = arena_new(query->builder.arena, Native);
-    bool profiled = false;
+    bool profiled = false, by_segment = false;
     TRY(field_optional_bool(&query->context, "profile", &profiled, error));
-    TRY(refuse_context(&query->context, error));
+    TRY(field_optional_bool(&query->context, "bySegment", &by_segment, error));
+    if (by_segment)
+        return field_error(&query->context, error, STATUS_UNSUPPORTED,
+                           "Henge does not support \"bySegment\"");
     TRY(native_translate(query, &query->root, native, error));
     TRY(field_optional_bool(&query->context, "serializeDateTimeAsLong", &native->times_as_longs, error));
     TRY(key_log_check(&query->root, error));
@@ -113,8 +103,10 @@ static Status plan_native(Query *query, QueryOutput *out, Error *error) {
 }
 
 Status native_post(void *service, HttpRequest *request, Error *error) {
-    static const QueryLanguage language = {
-        .id_key = "queryId", .id_header = "X-Druid-Query-Id", .plan = plan_native};
+    static const QueryLanguage language = {.id_key = "queryId",
+                                           .id_header = "X-Druid-Query-Id",
+                                           .plan = plan_native,
+                                           .lacking_key = "postProcessing"};
     return query_serve(service, &language, request, error);
 }
 

@@ -119,6 +119,19 @@ static Run *run_new(QueryService *service, HttpRequest *request) {
     return run;
 }
 
+/* These would change the answer, so they cannot be ignored like the keys that tune Druid. */
+static Status refuse_context(const Field *context, const QueryLanguage *language, Error *error) {
+    bool only_realtime = false;
+    const char *mode = "",
+               *lacking = field_has(context, language->lacking_key) ? language->lacking_key : NULL;
+    TRY(field_optional_bool(context, "realtimeSegmentsOnly", &only_realtime, error));
+    TRY(field_optional_string(context, "realtimeSegmentsMode", &mode, error));
+    if (only_realtime || g_ascii_strcasecmp(mode, "exclusive") == 0)
+        lacking = only_realtime ? "realtimeSegmentsOnly" : "realtimeSegmentsMode";
+    return lacking ? field_error(context, error, STATUS_UNSUPPORTED, "Henge does not support \"%s\"", lacking)
+                   : STATUS_OK;
+}
+
 static Status read_id(Run *run, const QueryLanguage *language, Error *error) {
     const char *id = NULL;
     TRY(field_optional_string(&run->query.context, language->id_key, &id, error));
@@ -179,6 +192,7 @@ static Status run_start(Run *run, const QueryLanguage *language, Error *error) {
     if (field_present(&query->context))
         TRY(field_as_object(&query->context, error));
     TRY(read_id(run, language, error));
+    TRY(refuse_context(&query->context, language, error));
 
     int64_t timeout_ms = DEFAULT_TIMEOUT_MS, priority = 0;
     ReadOptions options = {0};

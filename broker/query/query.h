@@ -59,6 +59,7 @@ typedef struct {
     /* Called again, with a fresh arena, if the query has to start again. The builder is checked afterwards.
      */
     Status (*plan)(Query *query, QueryOutput *out, Error *error);
+    const char *lacking_key; /* of the context: one that only this language has, and Henge lacks */
 } QueryLanguage;
 
 /* For a POST route's handler. */

@@ -82,7 +82,8 @@ static Status plan_request(Query *query, QueryOutput *out, Error *error) {
 }
 
 Status sql_post(void *service, HttpRequest *request, Error *error) {
-    static const QueryLanguage sql = {"sqlQueryId", "X-Druid-SQL-Query-Id", request_read, plan_request};
+    static const QueryLanguage sql = {"sqlQueryId", "X-Druid-SQL-Query-Id", request_read, plan_request,
+                                      "sqlTimeCondition"};
     return query_serve(service, &sql, request, error);
 }
 

@@ -25,6 +25,9 @@ static const struct {
     {"timeZone", "sqlTimeZone"},
 };
 
+/* Keys of Druid's that mean nothing here, and are spelt almost like one that does. */
+static const char *const look_alikes[] = {"subQueryId", NULL};
+
 /* Whoever writes one of these wants fewer rows, wherever it stands. */
 static const char *const restrictions[] = {"filter", "having", "limitSpec", NULL};
 
@@ -71,7 +74,7 @@ static bool is_blank(const json_t *value) {
 }
 
 static Status check_unread(const Field *object, const Asked *asked, const char *key, Error *error) {
-    const char *meant = meant_key(object->json, asked, key);
+    const char *meant = g_strv_contains(look_alikes, key) ? NULL : meant_key(object->json, asked, key);
     if (meant) {
         field_format_error(object, error, STATUS_INVALID, "unknown key \"%.100s\"", key);
         return error_hint(error, "Did you mean \"%s\"?", meant);

@@ -1,5 +1,7 @@
 """A key that was meant to be read is, or the query is refused. Other extra keys are tolerated."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import inline_spec
@@ -88,6 +90,37 @@ def test_other_keys_are_tolerated(cluster):
     extras = {"granularity": "all", "legacy": False, "filters": [IS_A], "limits": None, "having": {}}
     reply = post(cluster, "scan", extras | {"filter": test, "context": {"useCache": False}})
     assert reply.json()[0]["events"] == [{"k": "a", "n": 1}]
+
+
+def replies_to(cluster, context):
+    for kind in ("timeseries", "groupBy"):
+        yield post(cluster, kind, {"aggregations": [COUNT], "context": context})
+    yield cluster.request("POST", SQL, {"query": "SELECT 1", "context": context})
+
+
+def test_no_context_key_of_druid_is_taken_for_a_misspelling(cluster):
+    """Each is sent alone, since a key is suspect only if the one that it resembles is absent."""
+    keys = Path(__file__).with_name("druid_context_keys.txt").read_text().split("\n", 1)[1].split()
+    for key in keys:
+        for reply in replies_to(cluster, {key: 1}):
+            assert reply.status == 200 or "unknown key" not in reply.json()["errorMessage"], key
+    assert [reply.status for reply in replies_to(cluster, {"subQueryId": "a"})] == [200, 200, 200]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "statuses"),
+    [
+        ("realtimeSegmentsOnly", True, [400, 400, 400]),
+        ("realtimeSegmentsMode", "exclusive", [400, 400, 400]),
+        ("realtimeSegmentsMode", "exclude", [200, 200, 200]),
+        ("postProcessing", {"type": "timewarp"}, [400, 400, 200]),
+        ("sqlTimeCondition", "2000/2001", [200, 200, 400]),
+    ],
+)
+def test_a_context_key_that_would_change_the_answer_is_refused(cluster, key, value, statuses):
+    replies = list(replies_to(cluster, {key: value}))
+    assert [reply.status for reply in replies] == statuses
+    assert all(key in reply.json()["errorMessage"] for reply in replies if reply.status == 400)
 
 
 def test_the_keys_of_a_long_map_are_data(cluster):
