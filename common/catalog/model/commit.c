@@ -66,7 +66,7 @@ static Schema record_schema(Record *record, Arena *arena) {
         column->name = arena_string(arena, record_text(&fields));
         column->type = record_index(&fields, TYPE_COUNT);
         column->multi_value = record_bool(&fields);
-        column->is_blank = record_remaining(&fields) && record_bool(&fields);
+        column->is_blank = record_bool(&fields);
     }
     return schema;
 }
