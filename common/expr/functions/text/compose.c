@@ -9,7 +9,7 @@ WRITING_KERNEL(concat) {
 }
 
 /* The second argument, which must not be negative. */
-static size_t amount(TextWriter *writer, const char *what) {
+static ALWAYS_INLINE size_t amount(TextWriter *writer, const char *what) {
     int64_t value = writer_long(writer, 1);
     if (value < 0)
         writer_fail(writer, STATUS_INVALID, "%s cannot be negative, but is %" PRId64, what, value);

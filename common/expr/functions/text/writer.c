@@ -42,6 +42,11 @@ Status writer_finish(TextWriter *writer, Vector *out) {
 void writer_append_units(TextWriter *writer, Text text, size_t start, size_t end) {
     if (start >= end)
         return;
+    Text head = {text.data, MIN(text.size, end)};
+    if (text_is_ascii(head)) {
+        writer_append(writer, text_from(head, start));
+        return;
+    }
     bool halved;
     text = text_from(text, units_to_bytes(text, start, &halved));
     writer_repeat(writer, '?', halved);
