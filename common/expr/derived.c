@@ -85,7 +85,8 @@ static Vector coded_by(Derivation *derivation, const Dictionary *const *sources,
         *derived = (Derived){{derivation->type, size, lookup}, derivation};
         memcpy(derived->sources, sources, source_bytes);
         memcpy(derivation->sources, sources, source_bytes);
-        derivation->derived = memos_add(&derivation->memos, derivation->home, &derived->dictionary);
+        derivation->derived =
+            memos_add(&derivation->memos, derivation->home, &derived->dictionary, USUAL_LOOKUP_COST);
     }
     return (Vector){
         .type = derivation->type, .shape = SHAPE_CODED, .ids = ids, .dictionary = derivation->derived};

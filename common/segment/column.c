@@ -1,12 +1,15 @@
 /* column.c: opens a column, and answers for it as a whole: its statistics and its dictionary. */
 #include "common/segment/reader.h"
 
+#include "common/vector/memo.h"
+
 const SchemaColumn *column_schema(const Column *column) { return &column->schema; }
 KeyStatistics column_statistics(const Column *column) { return column->statistics; }
 const Dictionary *column_dictionary(const Column *column) { return &column->dictionary; }
 
-bool column_lookups_repeat(const Column *column) {
-    return column->strings.group_bits || column->dictionary.size < column->row_count / 2;
+unsigned column_lookup_cost(const Column *column) {
+    bool has_repeats = column->dictionary.size < column->row_count / 2;
+    return has_repeats ? USUAL_LOOKUP_COST : MIN(USUAL_LOOKUP_COST, (1u << column->strings.group_bits) / 4);
 }
 
 KeyStatistics column_page_statistics(const Column *column, size_t page) {

@@ -24,9 +24,9 @@ KeyStatistics column_page_statistics(const Column *column, size_t page);
 /* Of a string column. Lookups are thread-safe and never fail. */
 const Dictionary *column_dictionary(const Column *column);
 
-/* Whether reading its rows would decode the same strings again and again: a group's others, or repeated ones.
- */
-bool column_lookups_repeat(const Column *column);
+/* For memo.h. It is 0 unless reading the rows would decode the same strings again and again: a group's
+ * others, or repeated ones. */
+unsigned column_lookup_cost(const Column *column);
 
 /* The id of the first string that is not below `value`, or the dictionary's size. */
 uint32_t column_find(const Column *column, Text value, bool *equal);

@@ -9,7 +9,7 @@ enum { ENTRY_BYTES = 96, MEMOS_AT_ONCE = 16 };
 typedef struct Memo {
     Dictionary dictionary;
     const Dictionary *source;
-    size_t scattered_count;
+    size_t scattered_count, lookup_cost;
     bool may_remember;
     VectorBuilder entries; /* all or none */
 } Memo;
@@ -56,7 +56,7 @@ static Status memo_lookup(const Dictionary *self, const uint32_t *ids, size_t co
     Memo *memo = (Memo *)self;
     if (memo->may_remember && (count < BATCH_ROWS / 8 || !strictly_ascend(ids, count))) {
         memo->scattered_count += count;
-        if (memo->scattered_count > self->size / 8 + BATCH_ROWS / 8)
+        if (memo->scattered_count > self->size / memo->lookup_cost + BATCH_ROWS / 8)
             remember(memo);
     }
     if (memo->entries.count == 0)
@@ -71,12 +71,13 @@ static uint32_t memo_seek(const Dictionary *self, Text value, bool *equal) {
     return source->seek(source, value, equal);
 }
 
-const Dictionary *memos_add(Memos *memos, Arena *home, const Dictionary *source) {
+const Dictionary *memos_add(Memos *memos, Arena *home, const Dictionary *source, unsigned lookup_cost) {
     if (memos->previous)
         forget(memos->previous);
     Memo *memo = arena_array(home, Memo, 1);
     *memo = (Memo){{source->type, source->size, memo_lookup, source->seek ? memo_seek : NULL},
                    source,
+                   .lookup_cost = lookup_cost,
                    .may_remember = true,
                    .entries = vector_builder_new(source->type, home->budget)};
     arena_defer(home, forget, memo);

@@ -9,5 +9,8 @@ typedef struct {
     struct Memo *latest, *previous;
 } Memos;
 
+/* How many entries in a row cost as much as a scattered one, unless the source knows better. */
+enum { USUAL_LOOKUP_COST = 8 };
+
 /* The new memo lives in `home`, and belongs to that arena's thread. */
-const Dictionary *memos_add(Memos *memos, Arena *home, const Dictionary *source);
+const Dictionary *memos_add(Memos *memos, Arena *home, const Dictionary *source, unsigned lookup_cost);

@@ -2,7 +2,8 @@
 #include "common/encoding/text/string_table.h"
 
 enum {
-    SMALL_GROUP_BITS = 5,
+    FEWEST_SHARING_BITS = 3,
+    MOST_SHARING_BITS = 5,
     COMPRESSED_GROUP_BYTES = 16 << 10, /* what a general compressor needs to do well */
     FEWEST_BYTES_FOR_SYMBOLS = 16 << 10,
     LONG_STRING_BYTES = 512,
@@ -11,20 +12,27 @@ enum {
 
 static const double worthwhile_symbol_ratio = 0.8;
 
-/* Reading one string decodes those before it in its group. For long ones only much sharing makes up for that.
+/* Reading one string decodes those before it in its group. So groups are as small as they can be while their
+ * starts, each a prefix and an offset, take a tenth of the room. Long strings that share little stay apart.
  */
-static bool sharing_pays(const Text *strings, size_t count, size_t total) {
-    if (total < count * LONG_STRING_BYTES)
-        return true;
-    size_t shared = 0;
-    for (size_t i = 1; i < count; i++)
+static unsigned shared_group_bits(const Text *strings, size_t count, size_t total) {
+    enum { SAMPLE_SIZE = 1024, OFFSET_BYTES = 3 };
+    size_t sampled = 0, size = 0, shared = 0;
+    for (size_t i = 1; i < count; i += count / SAMPLE_SIZE + 1, sampled++) {
+        size += strings[i].size;
         shared += text_shared_size(strings[i - 1], strings[i]);
-    return shared > total / 16;
+    }
+    if (total >= count * LONG_STRING_BYTES && shared <= size / 16)
+        return 0;
+    unsigned bits = FEWEST_SHARING_BITS;
+    while (bits < MOST_SHARING_BITS && 10 * (shared + sampled * OFFSET_BYTES) > (size - shared) << bits)
+        bits++;
+    return bits;
 }
 
 static unsigned choose_group_bits(StringForm form, const Text *strings, size_t count, size_t total,
                                   size_t longest) {
-    unsigned bits = form.share_prefixes && sharing_pays(strings, count, total) ? SMALL_GROUP_BITS : 0;
+    unsigned bits = form.share_prefixes ? shared_group_bits(strings, count, total) : 0;
     if (form.compression > COMPRESSION_NONE)
         bits = MIN(bit_width(COMPRESSED_GROUP_BYTES * count / (total + 1)), GROUP_MAX_BITS);
     while (bits && longest << bits > GROUP_MAX_BYTES)

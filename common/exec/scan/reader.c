@@ -111,10 +111,11 @@ Status segment_reader_read(SegmentReader *reader, size_t read, size_t page, Rows
                             vector_new(arena, out->type, 0));
     } else {
         column_read(source->reader, page, rows, arena, out);
-        if (out->shape == SHAPE_CODED && out->dictionary->size > SMALL_DICTIONARY_SIZE &&
-            column_lookups_repeat(source->column)) {
-            source->memo =
-                source->memo ? source->memo : memos_add(&source->memos, reader->home, out->dictionary);
+        bool is_large = out->shape == SHAPE_CODED && out->dictionary->size > SMALL_DICTIONARY_SIZE;
+        unsigned lookup_cost = is_large ? column_lookup_cost(source->column) : 0;
+        if (lookup_cost) {
+            if (!source->memo)
+                source->memo = memos_add(&source->memos, reader->home, out->dictionary, lookup_cost);
             out->dictionary = source->memo;
         }
         if (source->conversion)

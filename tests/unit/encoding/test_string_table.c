@@ -118,11 +118,23 @@ TEST(test_long_strings_stand_alone_unless_they_share_much) {
     assert_true(encode((StringForm){true}, strings, count, &arena).group_bits > 0);
 }
 
+TEST(test_groups_are_small_where_strings_share_little) {
+    g_auto(Arena) arena = {0};
+    Text strings[1000];
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        strings[i] = text_of(arena_printf(&arena, "%03zu is followed by its own bytes", i));
+    assert_int_equal(encode((StringForm){true}, strings, G_N_ELEMENTS(strings), &arena).group_bits, 3);
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        strings[i] = text_of(arena_printf(&arena, "shared bytes come before %03zu", i));
+    assert_int_equal(encode((StringForm){true}, strings, G_N_ELEMENTS(strings), &arena).group_bits, 5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_form_gives_back_its_strings),
         cmocka_unit_test(test_symbols_halve_hexadecimal_and_leave_noise_alone),
         cmocka_unit_test(test_long_strings_stand_alone_unless_they_share_much),
+        cmocka_unit_test(test_groups_are_small_where_strings_share_little),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
