@@ -146,6 +146,8 @@ static const char *const scalars[] = {
     "lpad(word, 20, '.')",
     "ltrim(s, 'htps')",
     "parse_long(digits)",
+    "whole_part(digits)",
+    "rest_sign(digits)",
     "repeat(word, 3)",
     "replace(s, 'item', 'thing')",
     "reverse(s)",
