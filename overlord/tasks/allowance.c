@@ -36,7 +36,7 @@ static int64_t all_slots_bytes(const Settings *settings) {
 }
 
 static int64_t share_bytes(const Settings *settings) {
-    return MAX(all_slots_bytes(settings) / settings->task_slots, LEAST_SHARE_BYTES);
+    return MAX(all_slots_bytes(settings) / slot_count_of(settings), LEAST_SHARE_BYTES);
 }
 
 int64_t slot_count_of(const Settings *settings) {

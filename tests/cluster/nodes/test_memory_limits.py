@@ -31,13 +31,13 @@ def test_there_are_only_as_many_slots_as_fit(small):
     assert small.node("overlord").metrics()["henge_task_slots"] == 1
 
 
-def test_a_spec_must_fit_a_task(small):
+def test_a_spec_must_fit_a_task(up):
     rows = [{"ts": D1, "s": "x" * 1000}] * 5000
-    assert "leaves for that of one task" in refusal_of(small, inline_spec("t", rows))
+    assert "leaves for that of one task" in refusal_of(up(memory="80M", task_slots=2), inline_spec("t", rows))
 
 
 def test_a_record_must_fit_a_task(small, tmp_path):
-    assert "limit of 1024 KiB" in failure_of(small, long_rows(tmp_path / "rows.csv", 1, 2 << 20))
+    assert "limit of 2240 KiB" in failure_of(small, long_rows(tmp_path / "rows.csv", 1, 3 << 20))
 
 
 def test_a_sample_ends_when_its_memory_is_full(small, tmp_path):
