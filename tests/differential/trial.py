@@ -52,10 +52,12 @@ def run_trial(clusters, folder, seed, legacy, query_count, large_rows):
                 query = queries.next()
                 expected = answer(reference, query.text.sqlite)
             for name, cluster in clusters.items():
-                reply = cluster.request(
-                    "POST", "/druid/v2/sql", {"query": query.text.henge, "resultFormat": "array"}
-                )
-                if problem := difference(query, reply, expected):
+                body = {"query": query.text.henge, "resultFormat": "array"}
+                try:
+                    problem = difference(query, cluster.request("POST", "/druid/v2/sql", body), expected)
+                except TimeoutError:
+                    problem = "no answer in time"
+                if problem:
                     texts = f"{query.text.henge}\n  {query.text.sqlite}"
                     yield f"seed {seed}, query {number}, {name}: {problem}\n  {texts}"
                     break
