@@ -54,7 +54,9 @@ def run_trial(clusters, folder, seed, legacy, query_count, large_rows):
             for name, cluster in clusters.items():
                 body = {"query": query.text.henge, "resultFormat": "array"}
                 try:
-                    problem = difference(query, cluster.request("POST", "/druid/v2/sql", body), expected)
+                    # A subquery that depends on two outer levels by <> meets every pair of their rows.
+                    reply = cluster.request("POST", "/druid/v2/sql", body, timeout=290)
+                    problem = difference(query, reply, expected)
                 except TimeoutError:
                     problem = "no answer in time"
                 if problem:
