@@ -1,5 +1,7 @@
 """The console's files, and the routes behind it."""
 
+import os
+
 import pytest
 
 from harness.api import inline_spec
@@ -94,8 +96,9 @@ def test_a_coordinator_refuses_an_answer_that_is_too_long_to_hold(cluster, datas
 def test_a_move_shows_both_ends_and_lost_segments_are_counted(stage):
     scene = stage(replicas=1)
     scene.load(rows_spec("t", [(number, 1) for number in range(1, 5)]))
-    for path in scene.stored_files():  # so that the move cannot end
+    for path in scene.stored_files():
         path.unlink()
+        os.mkfifo(path)  # opening it waits, so that the move neither ends nor fails
     [old], [new] = list(scene.historicals), scene.add_historicals(1)
     move, *_ = wait_until(lambda: scene.get(f"{OVERVIEW}/servers")["transfers"], "a move")
     assert move["datasource"] == "t"
@@ -105,3 +108,4 @@ def test_a_move_shows_both_ends_and_lost_segments_are_counted(stage):
     }
     old.kill()
     wait_until(lambda: scene.get(f"{OVERVIEW}/datasources")[0]["unserved"] == 4, "the loss to show")
+    new.kill()
