@@ -249,9 +249,9 @@ void scheduler_destroy(Scheduler *scheduler) {
     scheduler_wake(scheduler);
     store_cancel(scheduler->home.store);
     g_thread_join(scheduler->thread);
-    member_destroy(scheduler->member);
     helping_destroy(scheduler->helping);
     g_ptr_array_unref(scheduler->children);
+    member_destroy(scheduler->member); /* only now, as a child that is starting asks it for the peers */
     g_hash_table_destroy(scheduler->runs);
     g_free(scheduler);
 }

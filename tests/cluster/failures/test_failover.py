@@ -1,4 +1,4 @@
-"""The loss of a historical, of a coordinator, or of a file."""
+"""The loss of a historical, of a coordinator, of an overlord, or of a file."""
 
 import os
 import shutil
@@ -96,6 +96,17 @@ DAMAGES = {
         next(p for p in path.parent.iterdir() if p != path), path
     ),
 }
+
+
+def test_an_overlord_stops_cleanly_while_its_tasks_start(stage):
+    scene = stage(task_slots=8)
+    overlord, tasks = scene.overlord, []
+    for _ in range(4):
+        tasks += [overlord.submit(rows_spec("t", [(len(tasks) + n + 1, 1)])) for n in range(4)]
+        assert overlord.stop() == 0
+        overlord.start()
+    assert {overlord.wait_for_task(task)["status"] for task in tasks} == {"SUCCESS"}
+    assert totals(scene, "t") == (16, 16)
 
 
 def test_a_cached_file_that_is_damaged_in_use_is_fetched_again(stage):
