@@ -14,11 +14,13 @@ const char *__tsan_default_suppressions(void);
 const char *__tsan_default_options(void) { return "second_deadlock_stack=1"; }
 
 const char *__tsan_default_suppressions(void) {
-    /* Each ignores only the calls that a library itself makes to the C library, and no access of ours. */
+    /* called_from_lib ignores only a library's own calls to the C library, and no access of ours. */
     return "# It passes messages to and from its I/O thread through lock-free queues.\n"
            "called_from_lib:libzmq.so\n"
            "# That thread decrypts those messages with it.\n"
-           "called_from_lib:libsodium.so\n";
+           "called_from_lib:libsodium.so\n"
+           "# Its connect() resets an open socket, and is taken for the making of a new one.\n"
+           "race:caller_reset\n";
 }
 
 /* Before 2.76 GLib recycles small blocks itself. It reads this setting in its constructor. */

@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 from harness import Cluster, task_spec
+from harness.process import patience
 
 ROW_COUNT = 180_000
 DAY_MS = 86_400_000
@@ -31,9 +32,8 @@ def small(build, tmp_path_factory, users):
         for n, user in enumerate(users)
     )
     (folder / "rows.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    cluster = Cluster(
-        build, folder / "cluster", historicals=3, replicas=1, memory="64M", allow_local=[folder]
-    ).start()
+    settings = {"historicals": 3, "replicas": 1, "memory": "64M", "queue_wait": f"{patience(30)}s"}
+    cluster = Cluster(build, folder / "cluster", allow_local=[folder], **settings).start()
     source = {"type": "local", "files": [str(folder / "rows.json")]}
     cluster.load(task_spec("t", source, {"u": "string", "n": "long"}, timestamp=("ts", "millis")))
     yield cluster
